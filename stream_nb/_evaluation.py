@@ -1,0 +1,98 @@
+"""How good a run of predictions was, in constant memory."""
+
+from collections import Counter
+from collections.abc import Sequence
+from operator import eq, ne
+from typing import Any
+
+import numpy as np
+
+_BINS = 10
+_CURVE_POINTS = 100  # the learning curve has between this many points and twice as many
+
+
+class Evaluation:
+    """Tallies true labels against guesses. A guess of None, from an empty model, is wrong."""
+
+    def __init__(self) -> None:
+        self.examples = 0
+        self._confusion: Counter[tuple[Any, Any]] = Counter()
+        self._bins = np.zeros((3, _BINS))  # by confidence: examples, right ones, summed confidence
+        self._stride = 10
+        self._segments = np.zeros(2 * _CURVE_POINTS)  # right ones among each `_stride` examples
+        self._changes = 0  # of label, from one example to the next
+        self._last: Any = None
+
+    def add(self, truths: Sequence[Any], guesses: Sequence[tuple[Any, float]]) -> None:
+        if not truths:
+            return
+        labels, confidences = zip(*guesses, strict=True)
+        self._confusion.update(zip(truths, labels, strict=True))
+        right = np.fromiter(map(eq, truths, labels), float)
+        confidence = np.array(confidences)
+        bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+        self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, right, confidence)]
+        places = self.examples + np.arange(len(truths))
+        self.examples += len(truths)
+        while self.examples > self._stride * len(self._segments):
+            self._stride *= 2
+            self._segments = np.pad(self._segments.reshape(-1, 2).sum(axis=1), (0, _CURVE_POINTS))
+        self._segments += np.bincount(places // self._stride, right, len(self._segments))
+        self._changes += sum(map(ne, truths, [self._last, *truths]))
+        self._last = truths[-1]
+
+    def report(self) -> dict[str, Any]:
+        """All figures, as fractions. Macro means are over the classes that truly occur."""
+        actual: Counter[Any] = Counter()
+        guessed: Counter[Any] = Counter()
+        for (truth, guess), count in self._confusion.items():
+            actual[truth] += count
+            guessed[guess] += count
+        classes = {
+            label: {
+                "precision": _share(self._confusion[label, label], guessed[label]),
+                "recall": _share(self._confusion[label, label], actual[label]),
+                "f1": _share(2 * self._confusion[label, label], guessed[label] + actual[label]),
+                "examples": actual[label],
+            }
+            for label in sorted(actual, key=str)
+        }
+        labels = sorted((actual | guessed).keys() - {None}, key=str)
+        counts, right, confidence = self._bins
+        return {
+            "examples": self.examples,
+            "accuracy": _share(right.sum(), self.examples),
+            "macro_f1": _share(sum(c["f1"] for c in classes.values()), len(classes)),
+            "macro_recall": _share(sum(c["recall"] for c in classes.values()), len(classes)),
+            "ece": _share(np.abs(right - confidence).sum(), self.examples),
+            "majority_baseline": _share(max(actual.values(), default=0), self.examples),
+            "sorted_by_label": self._is_sorted(actual),
+            "classes": classes,
+            "confusion": {t: {g: self._confusion[t, g] for g in labels} for t in classes},
+            "reliability": [
+                {"confidence": _share(c, n), "accuracy": _share(r, n), "examples": int(n)}
+                for n, r, c in self._bins.T
+                if n
+            ],
+            "coverage": [
+                {
+                    "min_confidence": low / _BINS,
+                    "coverage": _share(counts[low:].sum(), self.examples),
+                    "accuracy": _share(right[low:].sum(), counts[low:].sum()),
+                }
+                for low in (0, 5, 6, 7, 8, 9)
+            ],
+            "curve": [
+                {"examples": (point + 1) * self._stride, "accuracy": float(hits / self._stride)}
+                for point, hits in enumerate(self._segments[: self.examples // self._stride])
+            ],
+        }
+
+    def _is_sorted(self, actual: Counter[Any]) -> bool:
+        """Whether the label changes far less often than it would in a shuffled stream."""
+        expected = self.examples - _share(sum(n * n for n in actual.values()), self.examples)
+        return expected >= 10 and self._changes - 1 < expected / 4
+
+
+def _share(part: float, whole: float) -> float:
+    return float(part / whole) if whole else 0.0

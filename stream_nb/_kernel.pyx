@@ -1,0 +1,220 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False, auto_pickle=False
+"""The hot loop: document to features to counts or scores. Callers hold a lock around each call."""
+
+cimport cython
+from libc.math cimport INFINITY, exp, isfinite, log, pow, sqrt
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdlib cimport free, malloc, realloc
+from libc.string cimport memcmp, memcpy, memmove, memset, strchr, strlen
+
+cdef extern from "Python.h":
+    str PyUnicode_FromObject(object)
+    void* PyUnicode_DATA(object)
+    int PyUnicode_KIND(object)
+    Py_ssize_t PyUnicode_GET_LENGTH(object)
+    Py_UCS4 PyUnicode_READ(int, const void*, Py_ssize_t)
+
+import html
+import os
+import re
+import reprlib
+import sys
+import unicodedata
+
+import numpy as np
+
+include "native/hashing.pxi"
+include "native/tokens.pxi"
+include "native/features.pxi"
+include "native/table.pxi"
+include "native/scoring.pxi"
+include "native/ledger.pxi"
+
+CLASS = np.dtype([
+    (name, "<f8") for name in ("examples", "weight", "total", "budget", "prior", "bias", "slope")
+])
+
+
+@cython.final
+cdef class Kernel(Scorer):
+    """A table of counts with its classes. `Counts` decides when to evict and to calibrate."""
+
+    cdef readonly list labels
+    cdef readonly dict columns
+    cdef readonly object classes  # the array behind `stats`
+    cdef public Py_ssize_t max_features
+    cdef public Py_ssize_t countdown  # updates until the calibration is due, whatever the budgets
+    cdef public double threshold  # a text enters the calibration sample if its draw is below this
+    cdef readonly list drawn  # (text, label, weight, draw) for those, until Python takes them
+    cdef public bint stale  # the calibration is due
+
+    def __init__(self, Reader reader not None):
+        self.reader, self.table, self.scratch = reader, Table(), Buffer()
+        self.labels, self.columns, self.drawn = [], {}, []
+        self.stats = self.classes = np.zeros(0, CLASS)
+        self.alpha = self.unit = self.prior_power = 1
+        self.max_features = self.countdown = sys.maxsize
+
+    def add_class(self, label):
+        self.table.add_column()
+        self.columns[label] = len(self.labels)
+        self.labels = [*self.labels, label]
+        self.stats = self.classes = np.append(self.classes, np.zeros(1, CLASS))
+
+    def drop_class(self, label):
+        column = self.columns[label]
+        self.table.drop_column(column)
+        self.labels = self.labels[:column] + self.labels[column + 1:]
+        self.columns = {label: column for column, label in enumerate(self.labels)}
+        self.stats = self.classes = np.delete(self.classes, column)
+
+    cdef inline int look_up(self, document) except -1:
+        self.reader.read(document)
+        self.table.find(self.reader)
+        return 0
+
+    cdef inline void account(self, Py_ssize_t column, int sign, double weight, double total) noexcept:
+        cdef Class* stats = &self.stats[column]
+        stats.examples += sign
+        stats.weight = max(stats.weight + sign * weight, 0)
+        stats.total = max(stats.total + sign * total, 0)
+        if self.calibrated:
+            stats.budget -= weight
+            self.countdown -= 1
+            self.stale |= stats.budget <= 0 or self.countdown <= 0
+
+    cdef bint count(self, document, Py_ssize_t column, double weight) except -1:
+        cdef double draw
+        self.account(column, 1, weight, self.table.add(self.reader, column, weight))
+        if self.calibrated:
+            draw = hash_text(as_text(document), 0) / 2.0 ** 64 / weight
+            if draw < self.threshold:
+                self.drawn.append((document, self.labels[column], weight, draw))
+        return self.stale or self.drawn or self.table.size > self.max_features
+
+    def learn_one(self, document, label, double weight):
+        """Count a document of a known class. True if there is upkeep to do."""
+        cdef Py_ssize_t column = self.columns[label]
+        self.look_up(document)
+        return self.count(document, column, weight)
+
+    def learn(self, list documents, list labels, Py_ssize_t start, Py_ssize_t stop, list guesses):
+        """Count documents until a new class comes or upkeep is due; return where it stopped.
+
+        If `guesses` is a list, it gets the label and probability predicted just before each.
+        """
+        cdef Py_ssize_t i, best
+        if not 0 <= start <= stop <= min(len(documents), len(labels)):
+            raise IndexError("the range lies outside the batch")
+        for i in range(start, stop):
+            column = self.columns.get(labels[i])
+            if column is None:
+                return i
+            self.look_up(documents[i])
+            if guesses is not None:
+                best = self.decide()
+                guesses.append((self.labels[best], self.terms[best].score))
+            if self.count(documents[i], column, 1):
+                return i + 1
+        return stop
+
+    def holds(self, document, label, double weight):
+        """Whether the class has at least this document's counts."""
+        cdef Py_ssize_t column = self.columns[label]
+        self.look_up(document)
+        return self.table.holds(self.reader, column, weight)
+
+    def unlearn(self, document, label, double weight):
+        cdef Py_ssize_t column = self.columns[label]
+        self.look_up(document)
+        self.account(column, -1, weight, self.table.subtract(self.reader, column, weight))
+
+    cdef dict scores(self):
+        return {label: self.terms[c].score for c, label in enumerate(self.labels)}
+
+    def predict(self, document):
+        self.look_up(document)
+        cdef Py_ssize_t best = self.decide()
+        return None if best < 0 else self.labels[best]
+
+    def probabilities(self, document):
+        self.look_up(document)
+        self.decide()
+        return self.scores()
+
+    def log_likelihoods(self, document):
+        self.look_up(document)
+        self.joint()
+        return self.scores()
+
+    def assess(self, document):
+        """The likeliest label, all probabilities, and whether any of the words is known."""
+        self.look_up(document)
+        cdef Py_ssize_t best = self.decide()
+        return None if best < 0 else self.labels[best], self.scores(), self.known_words > 0
+
+    def leave_one_out(self, list texts, list labels, list weights):
+        """Each learned text's evidence [group, class, text] and length, without its own counts."""
+        cdef Py_ssize_t i, c, group
+        evidence = np.empty((GROUPS, self.table.classes, len(texts)))
+        known = np.empty(len(texts))
+        cdef double[:, :, ::1] evidence_out = evidence
+        cdef double[::1] known_out = known
+        for i, (text, label, weight) in enumerate(zip(texts, labels, weights, strict=True)):
+            self.look_up(text)
+            self.gather(True, self.columns[label], weight)
+            known_out[i] = self.known
+            for c in range(self.table.classes):
+                for group in range(GROUPS):
+                    evidence_out[group, c, i] = self.terms[c].evidence[group]
+        return evidence, known
+
+    def contributions(self, text, Py_ssize_t tokens):
+        """What each token adds to each class's score, [token, class]. A pair's share is halved."""
+        cdef Feature* feature
+        cdef Py_ssize_t i, c, left, right
+        cdef double amount
+        result = np.zeros((tokens, self.table.classes))
+        cdef double[:, :] out = result
+        self.look_up(text)
+        self.decide()
+        for i in range(self.reader.count if self.table.classes and tokens else 0):
+            feature = self.reader.features + i
+            if not self.measure(feature, -1, 0):
+                continue
+            amount = feature.count * self.scale(feature.group) / 2
+            if self.calibrated:
+                amount *= self.emphasis()
+            right = min(<Py_ssize_t>feature.token, tokens - 1)
+            left = min(max(<Py_ssize_t>feature.token - (feature.kind == PAIR), 0), right)
+            for c in range(self.table.classes):
+                out[left, c] += amount * (self.terms[c].lift + self.terms[c].floor)
+                out[right, c] += amount * (self.terms[c].lift + self.terms[c].floor)
+        return result
+
+    def row(self, bytes name):
+        """The counts of one stored feature, or None."""
+        cdef Buffer padded = Buffer()
+        cdef char* at = padded.reserve(len(name) + 1)
+        memcpy(at, <const char*>name, len(name) + 1)
+        cdef uint64_t hash = hash_name(at[0], at + 1, max(len(name) - 1, 0))
+        cdef Py_ssize_t row = self.table.index.find(hash, self.table.rows.data, self.table.stride)
+        return None if row < 0 else [self.table.counts(row)[c] for c in range(self.table.classes)]
+
+    def view(self):
+        """The counts [feature, class], valid only until the next call."""
+        return self.table.view()
+
+    def spellings(self):
+        return self.table.spellings()
+
+    def keep(self, wanted):
+        """Remove the features whose row of `view` is not wanted."""
+        if wanted.shape != (self.table.size,) or self.table.used != self.table.size:
+            raise ValueError("the mask does not fit the table")
+        self.table.keep(wanted.view(np.uint8))
+
+    def absorb(self, names, sizes, counts, list labels):
+        """Add exported counts, whose classes exist here."""
+        self.table.absorb(names, sizes, counts, np.array([self.columns[label] for label in labels], np.intp))

@@ -1,0 +1,131 @@
+"""Multinomial Naive Bayes over dicts of counts."""
+
+import ast
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from river import base
+
+from . import _frames
+from ._base import NaiveBayes
+from ._counts import Counts
+from ._explanation import Explanation, explain
+from ._kernel import encode_key
+from ._recipe import Recipe
+
+
+class MultinomialNB(NaiveBayes):
+    """A drop-in for river's `naive_bayes.MultinomialNB`, with the same numbers.
+
+    P(w|c) = (n_wc + alpha) / (n_c + alpha |V|), and P(c) is the class's share of the examples.
+    Features are strings, numbers or tuples of them. An instance is safe to share between threads.
+
+    >>> model = MultinomialNB()
+    >>> model.learn_one({"great": 2, "movie": 1}, "+")
+    >>> model.learn_one({"poor": 1, "movie": 1}, "-")
+    >>> model.predict_one({"great": 1})
+    '+'
+    >>> model.p_feature_given_class("great", "+")
+    0.5
+    """
+
+    def __init__(self, alpha: float = 1.0) -> None:
+        self._counts = Counts(Recipe(alpha=alpha), texts=False)
+
+    @property
+    def alpha(self) -> float:
+        return self._counts.recipe.alpha
+
+    @alpha.setter
+    def alpha(self, alpha: float) -> None:
+        with self._counts.lock:
+            self._counts.recipe = replace(self._counts.recipe, alpha=alpha)
+            self._counts.kernel.alpha = alpha
+
+    @property
+    def class_totals(self) -> Counter[Any]:
+        """The sum of all counts in each class."""
+        return Counter(self._by_class("total"))
+
+    @property
+    def feature_counts(self) -> Mapping[Any, Counter[Any]]:
+        """Each feature's count in each class, as a read-only view."""
+        return _FeatureCounts(self._counts)
+
+    def learn_one(self, x: Mapping[Any, float], y: Any) -> None:
+        """Count one example. Features and classes may be new."""
+        self._counts.learn(x, y)
+
+    def learn_many(self, X: Any, y: Any) -> None:
+        """`learn_one` for a data frame or list of dicts; if any row is bad, none is learned."""
+        self._counts.learn_many(self._documents(X), _frames.column(y))
+
+    def unlearn_one(self, x: Mapping[Any, float], y: Any) -> None:
+        """Undo `learn_one`. Raises ValueError if the class does not hold these counts."""
+        self._unlearn(x, y)
+
+    def p_class(self, c: Any) -> float:
+        examples = self.class_counts
+        return examples[c] / examples.total() if examples else 0.0
+
+    def p_class_many(self) -> Any:
+        """The priors as a pandas frame of one row."""
+        import pandas as pd
+
+        return pd.DataFrame([{label: self.p_class(label) for label in self.classes_}])
+
+    def p_feature_given_class(self, f: Any, c: Any) -> float:
+        with self._counts.lock:
+            words = max(self.n_terms, 1)
+            return (self.feature_counts[f][c] + self.alpha) / (
+                self.class_totals[c] + self.alpha * words
+            )
+
+    def explain(self, x: Mapping[Any, float]) -> Explanation:
+        """The prediction, with each feature's part in it."""
+        with self._counts.lock:
+            probabilities = self.predict_proba_one(x)
+            words = [
+                (f, [n * math.log(self.p_feature_given_class(f, c)) for c in probabilities], None)
+                for f, n in x.items()
+            ]
+            return explain(probabilities, words, [f for f in x if f not in self.feature_counts])
+
+    def _document(self, x: Any) -> Any:
+        return x
+
+    def _documents(self, X: Any) -> list[Any]:
+        frame = _frames.frame_of(X)
+        return _frames.column(X) if frame is None else list(_frames.rows(frame))
+
+    def _more_tags(self) -> set[str]:
+        return {base.tags.POSITIVE_INPUT}
+
+
+class _FeatureCounts(Mapping[Any, Counter[Any]]):
+    """As in river, an unknown feature has an empty Counter; looking at it does not add it."""
+
+    def __init__(self, counts: Counts) -> None:
+        self._counts = counts
+
+    def __getitem__(self, feature: Any) -> Counter[Any]:
+        with self._counts.lock:
+            row = self._counts.kernel.row(encode_key(feature)) or []
+            return +Counter(dict(zip(self._counts.kernel.labels, row, strict=False)))
+
+    def __contains__(self, feature: object) -> bool:
+        with self._counts.lock:
+            return self._counts.kernel.row(encode_key(feature)) is not None
+
+    def get(self, feature: Any, default: Any = None) -> Any:
+        return self[feature] if feature in self else default
+
+    def __iter__(self) -> Iterator[Any]:
+        for name in self._counts.export().features():
+            yield name[1:] if name[0] == "w" else ast.literal_eval(name[1:])
+
+    def __len__(self) -> int:
+        return self._counts.kernel.table.size

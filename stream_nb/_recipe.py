@@ -1,0 +1,87 @@
+"""Every choice that turns counts into a classifier, and the two presets."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from numbers import Integral, Real
+from typing import Any, Literal
+
+# Stored counts only mean something under the rules that made them. A change to native/tokens.pxi
+# or native/features.pxi needs a new version, and must keep the old rules for old snapshots.
+FEATURES_VERSION = 1
+
+# Counts made under different values of these cannot be added together.
+COUNTING = ("tokenizer", "pairs", "pieces", "presence", "half_life")
+
+PRIOR_POWERS = {"learned": 1.0, "softened": 0.5, "uniform": 0.0}
+
+Priors = Literal["learned", "softened", "uniform"] | Mapping[Any, float]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the textbook's. `TextClassifier` describes the fields."""
+
+    tokenizer: str = "words"
+    pairs: bool = False
+    pieces: bool = False
+    presence: bool = False
+    alpha: float = 1.0
+    smoothing: str = "uniform"
+    unknown: str = "score"
+    priors: Priors = "learned"
+    calibrate: bool = False
+    max_features: int | None = None
+    half_life: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("tokenizer", self.tokenizer, ("tweets", "words"))
+        check_choice("smoothing", self.smoothing, ("proportional", "uniform"))
+        check_choice("unknown", self.unknown, ("ignore", "score"))
+        for name in ("pairs", "pieces", "presence", "calibrate"):
+            check_choice(name, getattr(self, name), (True, False))
+        _check_positive("alpha", self.alpha)
+        if self.half_life is not None:
+            _check_positive("half_life", self.half_life)
+        if self.max_features is not None:
+            _check_positive("max_features", self.max_features, Integral)
+        if isinstance(self.priors, Mapping):
+            for label, prior in self.priors.items():
+                _check_positive(f"the prior of {label!r}", prior)
+        else:
+            check_choice("priors", self.priors, tuple(PRIOR_POWERS))
+
+    def differences(self, other: "Recipe", names: tuple[str, ...] | None = None) -> str:
+        """Such as "alpha: 1.0 against 2.0"; empty if there are none."""
+        ours, theirs = asdict(self), asdict(other)
+        return ", ".join(
+            f"{name}: {ours[name]!r} against {theirs[name]!r}"
+            for name in names or ours
+            if ours[name] != theirs[name]
+        )
+
+
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+def _check_positive(name: str, value: Any, kind: type = Real) -> None:
+    if not (isinstance(value, kind) and math.isfinite(number := value) and number > 0):
+        noun = "whole number" if kind is Integral else "finite number"
+        raise ValueError(f"{name} must be a {noun} above 0, not {value!r}")
+
+
+PRESETS = {
+    "textbook": Recipe(),
+    "tweets": Recipe(
+        tokenizer="tweets",
+        pairs=True,
+        pieces=True,
+        presence=True,
+        alpha=1.5,
+        smoothing="proportional",
+        unknown="ignore",
+        calibrate=True,
+    ),
+}

@@ -1,0 +1,176 @@
+"""The snapshot file: an uncompressed zip of `manifest.json` and `.npy` arrays.
+
+The zip's CRC-32 of each member is the checksum. docs/formats.md lists the contents.
+"""
+
+import io
+import json
+import math
+import os
+import uuid
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ._decay import Clock
+from ._kernel import CLASS, ENTRY
+from ._recipe import FEATURES_VERSION
+from ._state import State
+
+FORMAT_VERSION = 1
+TEMPORARY = ".tmp"
+
+_ARRAYS = {"classes": CLASS, "names": "u1", "sizes": "<u4", "counts": "<f8", "ledger": ENTRY}
+_Label = str | bool | int | float
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=1e308)]
+
+
+class SnapshotError(ValueError):
+    """A snapshot cannot be used. The message says why."""
+
+
+class DamagedSnapshotError(SnapshotError):
+    """A snapshot is cut short, altered, or no snapshot at all."""
+
+
+@dataclass
+class Snapshot:
+    model: str  # the class's name
+    parameters: dict[str, Any]  # its constructor's arguments
+    state: State
+    stream: dict[str, Any] = field(default_factory=dict)  # a trainer's positions and tallies
+    ledger: NDArray[Any] = field(default_factory=lambda: np.zeros(0, ENTRY))
+
+
+class _Manifest(msgspec.Struct):
+    format_version: int
+    features_version: int
+    model: str
+    parameters: dict[str, Any]
+    labels: list[_Label]
+    evicted: Annotated[int, msgspec.Meta(ge=0)]
+    clock: Clock | None
+    sample: list[tuple[str, _Label, _Amount, _Amount]]
+    threshold: _Amount
+    scales: tuple[_Amount, _Amount, _Amount]
+    lengths: tuple[_Amount, _Amount, _Amount]
+    countdown: Annotated[int, msgspec.Meta(ge=-(2**31), le=2**31)]
+    stream: dict[str, Any]
+
+
+def save(snapshot: Snapshot, path: Path) -> None:
+    """Replace `path` atomically and durably; on failure it is left as it was."""
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{TEMPORARY}")
+    try:
+        with temporary.open("xb") as file:
+            write(snapshot, file)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def write(snapshot: Snapshot, file: IO[bytes]) -> None:
+    state, parameters = snapshot.state, dict(snapshot.parameters)
+    for label in state.labels:
+        if not isinstance(label, _Label):
+            raise TypeError(f"only str, int, float and bool labels can be saved, not {label!r}")
+    if isinstance(parameters.get("priors"), Mapping):  # JSON would turn its keys into strings
+        parameters["priors"] = list(parameters["priors"].items())
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "features_version": FEATURES_VERSION,
+        "model": snapshot.model,
+        "parameters": parameters,
+        "stream": snapshot.stream,
+        **{name: value for name, value in vars(state).items() if name not in _ARRAYS},
+        "clock": state.clock and vars(state.clock),
+    }
+    arrays = {**vars(state), "ledger": snapshot.ledger}
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("manifest.json", json.dumps(manifest, default=np.generic.item))
+        for name in _ARRAYS:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, arrays[name], (1, 0), allow_pickle=False)
+
+
+def read(file: IO[bytes], name: object) -> Snapshot:
+    """Read and verify a snapshot. `name` is for error messages."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = json.loads(_member(archive, "manifest.json"))
+            _check_versions(manifest, name)
+            arrays = {key: _array(archive, key) for key in _ARRAYS}
+        return _assemble(msgspec.convert(manifest, _Manifest), arrays)
+    except (SnapshotError, MemoryError):
+        raise
+    except Exception as error:  # zipfile and numpy answer bad bytes with a dozen types of error
+        raise DamagedSnapshotError(f"{name} is damaged or is not a snapshot: {error}") from error
+
+
+def _check_versions(manifest: dict[str, Any], name: object) -> None:
+    for key, ours in (("format_version", FORMAT_VERSION), ("features_version", FEATURES_VERSION)):
+        if manifest[key] > ours:
+            raise SnapshotError(
+                f"{name} has {key.replace('_', ' ')} {manifest[key]}, but this stream-nb reads "
+                f"up to {ours}. Upgrade stream-nb to use it."
+            )
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    # Stored members only, so reading takes no more memory than the file is long.
+    if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
+        raise ValueError(f"{name} is compressed")
+    return archive.read(name)
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    data = _member(archive, f"{name}.npy")
+    header = io.BytesIO(data)
+    np.lib.format.read_magic(header)
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(header)
+    if by_column or dtype != _ARRAYS[name] or len(shape) != (2 if name == "counts" else 1):
+        raise ValueError(f"{name} has the wrong type or shape")
+    return np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
+
+
+def _assemble(manifest: _Manifest, arrays: dict[str, NDArray[Any]]) -> Snapshot:
+    ledger = arrays.pop("ledger")
+    state = State(
+        labels=manifest.labels,
+        evicted=manifest.evicted,
+        clock=manifest.clock,
+        sample=list(manifest.sample),
+        threshold=manifest.threshold,
+        scales=list(manifest.scales),
+        lengths=list(manifest.lengths),
+        countdown=manifest.countdown,
+        **arrays,
+    )
+    labels = set(state.labels)
+    if not (
+        len(labels) == len(state.labels) == len(state.classes)
+        and labels.issuperset(label for _, label, _, _ in state.sample)
+        and state.counts.shape == (len(state.sizes), len(labels))
+        and 0 <= state.counts.min(initial=0) <= state.counts.max(initial=0) < math.inf
+        and np.isfinite(state.classes.view("<f8")).all()
+        and state.sizes.all()
+        and state.sizes.sum() == len(state.names)
+    ):
+        raise ValueError("its parts do not fit together")
+    parameters = manifest.parameters
+    if isinstance(parameters.get("priors"), list):
+        parameters["priors"] = dict(parameters["priors"])
+    return Snapshot(manifest.model, parameters, state, manifest.stream, ledger)

@@ -1,0 +1,155 @@
+"""Multinomial Naive Bayes over raw text."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Literal, cast
+
+from river import base
+
+from . import _frames
+from ._base import NaiveBayes
+from ._counts import Counts
+from ._explanation import Explanation, explain
+from ._kernel import TextReader
+from ._recipe import PRESETS, Priors, check_choice
+
+Text = str | Mapping[Any, Any]
+Moment = float | datetime
+
+
+class TextClassifier(NaiveBayes):
+    """Learns from labelled texts one at a time. An instance is safe to share between threads.
+
+    >>> model = TextClassifier()
+    >>> model.learn_one("Loved it, best flight ever :)", "positive")
+    >>> model.learn_one("Delayed again and they lost my bag", "negative")
+    >>> model.predict_one("my bag is lost")
+    'negative'
+
+    Parameters
+    ----------
+    preset
+        "tweets", or "textbook" for the classic method. It decides each argument left at None.
+    tokenizer
+        "tweets" knows links, mentions, hashtags, emoji and negation; "words" finds only words.
+    pairs, pieces
+        Whether adjacent tokens, and four-character pieces of words, are features too.
+    presence
+        Whether a feature counts once per text, however often it occurs.
+    alpha, smoothing
+        The pseudo-count: the same in each class ("uniform"), or "proportional" to class size.
+    unknown
+        Whether to "ignore" a feature that was never learned, or "score" it with count 0.
+    priors
+        "learned" class shares, their square roots ("softened", which favours rare classes),
+        "uniform", or a dict of label to probability.
+    calibrate
+        Whether probabilities are fitted to how often the model is right. For this the model
+        keeps a sample of about 2,000 learned texts.
+    max_features
+        Past this many features the rarest are evicted. None lifts the cap.
+    half_life
+        Seconds of event time after which an example counts half. None never forgets.
+    on
+        The key or column that holds the text, when the input is a dict or data frame.
+    """
+
+    def __init__(
+        self,
+        preset: Literal["tweets", "textbook"] = "tweets",
+        *,
+        tokenizer: Literal["tweets", "words"] | None = None,
+        pairs: bool | None = None,
+        pieces: bool | None = None,
+        presence: bool | None = None,
+        alpha: float | None = None,
+        smoothing: Literal["proportional", "uniform"] | None = None,
+        unknown: Literal["ignore", "score"] | None = None,
+        priors: Priors | None = None,
+        calibrate: bool | None = None,
+        max_features: int | None = 1_000_000,
+        half_life: float | None = None,
+        on: str = "text",
+    ) -> None:
+        self.preset = preset
+        self.tokenizer = tokenizer
+        self.pairs = pairs
+        self.pieces = pieces
+        self.presence = presence
+        self.alpha = alpha
+        self.smoothing = smoothing
+        self.unknown = unknown
+        self.priors = dict(priors) if isinstance(priors, Mapping) else priors
+        self.calibrate = calibrate
+        self.max_features = max_features
+        self.half_life = half_life
+        self.on = on
+        check_choice("preset", preset, tuple(PRESETS))
+        chosen = {name: getattr(self, name) for name in vars(PRESETS[preset])}
+        recipe = replace(PRESETS[preset], **{k: v for k, v in chosen.items() if v is not None})
+        self._counts = Counts(recipe, texts=True)
+
+    def learn_one(self, x: Text, y: Any, ts: Moment | None = None) -> None:
+        """Count one example. `ts` matters only with a half-life, and defaults to now."""
+        counts, text = self._counts, self._document(x)
+        if not counts.clock:
+            counts.learn(text, y)
+        else:
+            counts.learn_many([text], [y], [_seconds(ts)])
+
+    def learn_many(self, X: Any, y: Any, ts: Any = None) -> None:
+        """`learn_one` for lists, series or a data frame; if any row is bad, none is learned."""
+        texts = self._documents(X)
+        stamps: list[float | None] | None = None
+        if self._counts.clock:
+            stamps = [_seconds(t) for t in ([None] * len(texts) if ts is None else _frames.column(ts))]
+            if len(stamps) != len(texts):
+                raise ValueError(f"got {len(texts)} examples but {len(stamps)} timestamps")
+        self._counts.learn_many(texts, _frames.column(y), stamps)
+
+    def unlearn_one(self, x: Text, y: Any, ts: Moment | None = None) -> None:
+        """Undo `learn_one`. Raises ValueError if the class does not hold this text's counts."""
+        if self._counts.clock and ts is None:
+            raise ValueError("with a half-life, unlearning needs the ts that the example had")
+        self._unlearn(x, y, _seconds(ts))
+
+    def explain(self, x: Text) -> Explanation:
+        """The prediction, with each word's part in it.
+
+        A word is credited with its own pieces and half of each pair that it belongs to.
+        """
+        kernel, text = self._counts.kernel, self._document(x)
+        with self._counts.lock:
+            cleaned, tokens = cast(TextReader, self._counts.reader).tokens(text)
+            adds = kernel.contributions(text, len(tokens)).tolist()
+            words, unknown = [], {}
+            for (spelling, start, end, telling), row in zip(tokens, adds, strict=True):
+                words.append((cleaned[start:end], row, (start, end)))
+                if telling and not any(kernel.row(f"{k}{spelling}".encode()) for k in "wn"):
+                    unknown[spelling] = cleaned[start:end]
+            return explain(kernel.probabilities(text), words, list(unknown.values()), cleaned)
+
+    def _document(self, x: Any) -> Any:
+        if isinstance(x, str) or not isinstance(x, Mapping):
+            return x
+        if self.on not in x:
+            raise ValueError(f"no {self.on!r} among the keys {list(x)}; name the text's with on=")
+        return x[self.on]
+
+    def _documents(self, X: Any) -> list[Any]:
+        return [x if type(x) is str else self._document(x) for x in _frames.column(X, self.on)]
+
+    def _more_tags(self) -> set[str]:
+        return {base.tags.TEXT_INPUT}
+
+
+def _seconds(moment: Moment | None) -> float:
+    if moment is None:
+        return time.time()
+    seconds = moment.timestamp() if isinstance(moment, datetime) else float(moment)
+    if not math.isfinite(seconds):
+        raise ValueError(f"ts must be a datetime or seconds since 1970, not {moment!r}")
+    return seconds

@@ -1,0 +1,245 @@
+# A document (a text, or a dict of counts) to its distinct features.
+
+cdef enum:  # a stored feature's name is one of these letters, then its UTF-8 spelling
+    TOKEN = 119  # w
+    NEGATED = 110  # n: a word just after "not", "never" and the like
+    PAIR = 112  # p
+    PIECE = 99  # c: four characters of a word, counting the spaces around it
+    LITERAL = 108  # l: the repr of a dict key that is not a string
+
+cdef enum:
+    GROUPS = 3  # tokens, pairs and pieces: calibration gives each its own scale
+    NEGATION_REACH = 3
+
+cdef struct Feature:
+    uint64_t hash
+    double count
+    const char* name
+    uint32_t size
+    int32_t row  # in the table, or -1; set by Table.find
+    uint32_t token  # the first token it comes from; for a pair the second
+    char kind
+    char group
+    char telling  # a word or emoji, as against a sign, link or mention
+
+
+cdef uint64_t NEGATIONS[13]
+NEGATIONS[:] = [
+    int.from_bytes(word.ljust(8, b"\0"), sys.byteorder)
+    for word in b"no not never cannot cant dont wont didnt isnt doesnt wasnt aint without".split()
+]
+
+
+cdef inline bint negates(const char* word, Py_ssize_t size) noexcept:
+    if size > 3 and memcmp(word + size - 3, b"n't", 3) == 0:
+        return True
+    cdef uint64_t start = load(word) & load(KEEP + 16 - min(size, 8))
+    cdef bint found = False
+    for i in range(13):
+        found |= start == NEGATIONS[i]
+    return found
+
+
+cdef inline const char* next_character(const char* at) noexcept:
+    at += 1
+    while at[0] & 0xC0 == 0x80:
+        at += 1
+    return at
+
+
+cdef class Reader:
+    """Holds the features of the document last read, in order of group."""
+
+    cdef Buffer storage
+    cdef Feature* features
+    cdef Py_ssize_t count
+
+    def __cinit__(self):
+        self.storage = Buffer()
+
+    cdef int read(self, document) except -1:
+        raise NotImplementedError
+
+    def check(self, list documents):
+        """Raise what reading these documents would, so that a bad batch changes nothing."""
+        for document in documents:
+            self.read(document)
+
+
+cdef inline Feature* note(Feature* feature, char kind, char group, const char* name, size_t size,
+                          uint32_t token) noexcept:
+    feature.hash = hash_name(kind, name, size)
+    feature.count = 1
+    feature.name, feature.size, feature.token = name, size, token
+    feature.kind, feature.group, feature.telling = kind, group, False
+    return feature + 1
+
+
+@cython.final
+cdef class DictReader(Reader):
+    cdef Buffer spelling
+
+    def __cinit__(self):
+        self.spelling = Buffer()
+
+    cdef int read(self, document) except -1:
+        if not hasattr(document, "items"):
+            raise TypeError(
+                f"expected a dict of counts, got {type(document).__name__}; "
+                "TextClassifier is the class that takes text"
+            )
+        cdef list items = list(document.items())
+        cdef list names = [encode_key(key) for key, _ in items]
+        cdef char* out = self.spelling.reserve(sum(map(len, names)))
+        cdef bytes name
+        cdef Py_ssize_t i
+        self.features = <Feature*>self.storage.reserve(len(names) * sizeof(Feature))
+        for i, name in enumerate(names):
+            key, count = items[i]
+            memcpy(out, <const char*>name, len(name))
+            note(self.features + i, out[0], 0, out + 1, len(name) - 1, i)
+            out += len(name)
+            try:
+                self.features[i].count = count
+            except TypeError:
+                raise TypeError(f"the count of {key!r} is not a number: {count!r}") from None
+            if not 0 <= self.features[i].count < INFINITY:
+                raise ValueError(f"counts must be finite and not negative, but {key!r} has {count}")
+        self.count = len(names)
+        return 0
+
+
+cdef plain(key):
+    """One spelling for keys that a dict takes as equal, such as 1, 1.0, True and numpy's 1."""
+    if isinstance(key, np.generic):
+        key = key.item()
+    if isinstance(key, tuple):
+        return tuple([plain(part) for part in key])
+    if isinstance(key, int) or isinstance(key, float) and key.is_integer():
+        return int(key)
+    if key is None or isinstance(key, (str, bytes)) or isinstance(key, float) and isfinite(key):
+        return key
+    raise TypeError(f"a feature must be a string, a number or a tuple of them, not {key!r}")
+
+
+cpdef bytes encode_key(key):
+    """The stored name of a dict key."""
+    if isinstance(key, str):
+        return b"w" + key.encode("utf-8", "surrogatepass")
+    return b"l" + repr(plain(key)).encode()
+
+
+cdef inline str as_text(text):
+    if not isinstance(text, str):
+        raise TypeError(f"expected text, got {type(text).__name__}: {reprlib.repr(text)}")
+    return PyUnicode_FromObject(text)  # a plain str, also of a subclass such as numpy's
+
+
+@cython.final
+cdef class TextReader(Reader):
+    cdef Tokenizer tokenizer
+    cdef bint pairs, pieces, presence
+    cdef Buffer seen
+
+    def __init__(self, *, bint tweets, bint pairs, bint pieces, bint presence):
+        self.tokenizer = Tokenizer(tweets)
+        self.pairs, self.pieces, self.presence = pairs, pieces, presence
+        self.seen = Buffer()
+
+    def check(self, list documents):
+        for document in documents:
+            as_text(document)
+
+    def tokens(self, text):
+        """The cleaned text, and each token's spelling and span in it."""
+        cleaned = self.tokenizer.clean(as_text(text))
+        self.tokenizer.split(cleaned, True)
+        cdef const char* spelling = self.tokenizer.spelling.data
+        return cleaned, [
+            (spelling[token.start:token.start + token.size].decode("utf-8"), token.begin, token.end,
+             token.sort <= EMOJI)
+            for token in self.tokenizer.tokens[:self.tokenizer.count]
+        ]
+
+    cdef int read(self, document) except -1:
+        self.tokenizer.split(self.tokenizer.clean(as_text(document)), False)
+        self.count = 0
+        if not self.tokenizer.count:
+            return 0
+        cdef Token* last = self.tokenizer.tokens + self.tokenizer.count - 1
+        cdef Py_ssize_t most = 2 * self.tokenizer.count + 1 + self.pieces * (last.start + last.size)
+        self.features = <Feature*>self.storage.reserve(most * sizeof(Feature))
+        cdef Feature* end = self.note_tokens(self.features)
+        if self.pairs:
+            end = self.note_pairs(end)
+        if self.pieces:
+            end = self.note_pieces(end)
+        return self.fold_repeats(end - self.features)
+
+    cdef Feature* note_tokens(self, Feature* feature) noexcept:
+        cdef Py_ssize_t i, reach = 0
+        cdef Token* token
+        cdef const char* word
+        for i in range(self.tokenizer.count):
+            token = self.tokenizer.tokens + i
+            word = self.tokenizer.spelling.data + token.start
+            feature = note(feature, NEGATED if reach > 0 and token.sort == WORD else TOKEN, 0,
+                           word, token.size, i)
+            feature[-1].telling = token.sort <= EMOJI
+            reach = reach - 1 if token.sort in (WORD, PLACEHOLDER) else 0
+            if self.tokenizer.tweets and negates(word, token.size):
+                reach = NEGATION_REACH
+        return feature
+
+    cdef Feature* note_pairs(self, Feature* feature) noexcept:
+        cdef const char* spelling = self.tokenizer.spelling.data
+        cdef Py_ssize_t i, start = 0, end = 0
+        cdef Token* token
+        for i in range(self.tokenizer.count):
+            token = self.tokenizer.tokens + i
+            end = token.start + token.size
+            feature = note(feature, PAIR, 1, spelling + start, end - start, i)
+            start = token.start
+        return note(feature, PAIR, 1, spelling + start, end + 5 - start, self.tokenizer.count)
+
+    cdef Feature* note_pieces(self, Feature* feature) noexcept:
+        cdef Py_ssize_t i
+        cdef Token* token
+        cdef const char *start
+        cdef const char *end
+        cdef const char *stop
+        for i in range(self.tokenizer.count):
+            token = self.tokenizer.tokens + i
+            if token.sort != WORD or token.size < 3:
+                continue
+            start = self.tokenizer.spelling.data + token.start - 1
+            stop = start + token.size + 2
+            end = next_character(next_character(next_character(start + 1)))
+            if end >= stop:  # fewer than three characters
+                continue
+            while end <= stop:
+                feature = note(feature, PIECE, 2, start, end - start, i)
+                start, end = next_character(start), next_character(end)
+        return feature
+
+    cdef int fold_repeats(self, Py_ssize_t count) except -1:
+        """Keep each feature once, with its number of occurrences unless only presence counts."""
+        cdef size_t at, mask = 255
+        while mask < <size_t>count * 8:
+            mask = 2 * mask + 1
+        cdef uint32_t* seen = <uint32_t*>self.seen.reserve(4 * (mask + 1))
+        cdef Feature* features = self.features
+        cdef Py_ssize_t i, kept = 0
+        memset(seen, 0, 4 * (mask + 1))
+        for i in range(count):
+            at = (features[i].hash >> 8) & mask
+            while seen[at] and features[seen[at] - 1].hash != features[i].hash:
+                at = (at + 1) & mask
+            if seen[at]:
+                features[seen[at] - 1].count += not self.presence
+            else:
+                features[kept] = features[i]
+                kept += 1
+                seen[at] = kept
+        self.count = kept
+        return 0

@@ -1,0 +1,212 @@
+# The counts: a row for each feature, in order of first sight, and a column for each class.
+
+cdef double DUST = 1e-9  # a count this small beside the amount taken from it is rounding error
+
+
+@cython.final
+cdef class Table:
+    """A row is the feature's hash, then its counts, so that one cache miss fetches both."""
+
+    cdef Index index
+    cdef Buffer rows, names, ends
+    cdef Py_ssize_t used  # rows, including removed ones
+    cdef size_t stride
+    cdef readonly Py_ssize_t size, classes
+
+    def __cinit__(self):
+        self.index, self.rows, self.names, self.ends = Index(), Buffer(), Buffer(), Buffer()
+        self.stride = 8
+        self.reserve(0, 0)
+        self.offsets()[0] = 0
+
+    cdef inline size_t* offsets(self) noexcept nogil:
+        return <size_t*>self.ends.data
+
+    cdef inline uint64_t* hash(self, Py_ssize_t row) noexcept nogil:
+        return <uint64_t*>(self.rows.data + row * self.stride)
+
+    cdef inline double* counts(self, Py_ssize_t row) noexcept nogil:
+        return <double*>(self.rows.data + row * self.stride + 8)
+
+    cdef inline int reserve(self, Py_ssize_t rows, size_t name_bytes) except -1:
+        self.index.reserve(self.size + rows)
+        self.rows.reserve((self.used + rows) * self.stride)
+        self.ends.reserve((self.used + rows + 1) * sizeof(size_t))
+        self.names.reserve((self.offsets()[self.used] if self.used else 0) + name_bytes)
+        return 0
+
+    cdef void find(self, Reader reader) noexcept:
+        """Set each feature's row. Asking for all memory first overlaps the cache misses."""
+        cdef Feature* features = reader.features
+        cdef Index index = self.index
+        cdef const char* rows = self.rows.data
+        cdef size_t stride = self.stride
+        cdef Py_ssize_t i, count = reader.count
+        for i in range(count):
+            prefetch(index.home(features[i].hash))
+        for i in range(count):
+            prefetch(rows + <uint32_t>index.home(features[i].hash)[0] * stride - stride)
+        for i in range(count):
+            features[i].row = index.find(features[i].hash, rows, stride)
+
+    cdef double add(self, Reader reader, Py_ssize_t column, double weight) except -1:
+        """Count a document that `find` has seen; return how much was added."""
+        cdef Feature* feature
+        cdef size_t name_bytes = 0
+        cdef double total = 0
+        cdef Py_ssize_t i
+        for i in range(reader.count):
+            name_bytes += reader.features[i].size + 1
+        self.reserve(reader.count, name_bytes)
+        for i in range(reader.count):
+            feature = reader.features + i
+            if feature.row < 0:
+                feature.row = self.append(feature)
+            self.counts(feature.row)[column] += feature.count * weight
+            total += feature.count
+        return total * weight
+
+    cdef inline Py_ssize_t append(self, Feature* feature) noexcept nogil:
+        cdef Py_ssize_t row = self.used
+        cdef size_t start = self.offsets()[row]
+        self.names.data[start] = feature.kind
+        memcpy(self.names.data + start + 1, feature.name, feature.size)
+        self.offsets()[row + 1] = start + 1 + feature.size
+        memset(self.hash(row), 0, self.stride)
+        self.hash(row)[0] = feature.hash
+        self.index.add(feature.hash, row)
+        self.used += 1
+        self.size += 1
+        return row
+
+    cdef bint holds(self, Reader reader, Py_ssize_t column, double weight) noexcept:
+        for feature in reader.features[:reader.count]:
+            if feature.count and (
+                feature.row < 0
+                or self.counts(feature.row)[column] < feature.count * weight * (1 - DUST)
+            ):
+                return False
+        return True
+
+    cdef double subtract(self, Reader reader, Py_ssize_t column, double weight) except -1:
+        """Uncount a document, stopping at zero and removing the features left with nothing."""
+        cdef double* counts
+        cdef double amount, total = 0
+        cdef Py_ssize_t c
+        for feature in reader.features[:reader.count]:
+            if feature.row < 0 or not self.hash(feature.row)[0]:
+                continue
+            counts, amount = self.counts(feature.row), feature.count * weight
+            if counts[column] - amount <= amount * DUST:
+                amount = counts[column]
+            counts[column] -= amount
+            total += amount
+            for c in range(self.classes):
+                if counts[c]:
+                    break
+            else:
+                self.index.remove(feature.hash, feature.row)
+                self.hash(feature.row)[0] = 0
+                self.size -= 1
+        if self.used > 2 * self.size + 1024:
+            self.compact()
+        return total
+
+    cdef void compact(self) noexcept:
+        """Close the gaps that removed rows left, keeping the order of the others."""
+        cdef size_t* offsets = self.offsets()
+        cdef Py_ssize_t row, kept = 0
+        cdef size_t start, size
+        if self.used == self.size:
+            return
+        with nogil:
+            for row in range(self.used):
+                if self.hash(row)[0]:
+                    start, size = offsets[row], offsets[row + 1] - offsets[row]
+                    memmove(self.names.data + offsets[kept], self.names.data + start, size)
+                    memmove(self.hash(kept), self.hash(row), self.stride)
+                    offsets[kept + 1] = offsets[kept] + size
+                    kept += 1
+            self.used = kept
+            self.index.clear()
+            for row in range(kept):
+                prefetch(self.index.home(self.hash(min(row + 16, kept - 1))[0]))
+                self.index.add(self.hash(row)[0], row)
+
+    cdef view(self):
+        """The counts as an array that is valid until the table next changes."""
+        self.compact()
+        cdef double[::1] cells = <double[:max(self.used * (self.classes + 1), 1)]><double*>self.rows.data
+        return np.asarray(cells)[:self.used * (self.classes + 1)].reshape(-1, self.classes + 1)[:, 1:]
+
+    cdef int add_column(self) except -1:
+        cdef Py_ssize_t row
+        cdef size_t stride = self.stride + 8
+        cdef char* rows = self.rows.reserve(self.used * stride)
+        for row in reversed(range(self.used)):
+            memmove(rows + row * stride, rows + row * self.stride, self.stride)
+            memset(rows + row * stride + self.stride, 0, 8)
+        self.stride = stride
+        self.classes += 1
+        return 0
+
+    cdef void drop_column(self, Py_ssize_t column) noexcept:
+        cdef Py_ssize_t row
+        cdef size_t stride = self.stride - 8, before = 8 + 8 * column
+        cdef char* rows = self.rows.data
+        for row in range(self.used):
+            memmove(rows + row * stride, rows + row * self.stride, before)
+            memmove(rows + row * stride + before, rows + row * self.stride + before + 8, stride - before)
+        self.stride = stride
+        self.classes -= 1
+
+    cdef int keep(self, const unsigned char[::1] wanted) except -1:
+        """Remove the rows of `view` that are not wanted."""
+        for row in range(self.used):
+            if not wanted[row]:
+                self.hash(row)[0] = 0
+                self.size -= 1
+        self.compact()
+        return 0
+
+    cdef tuple spellings(self):
+        """All names end to end, and the size of each."""
+        self.compact()
+        sizes = np.empty(self.used, np.uint32)
+        cdef uint32_t[::1] out = sizes
+        for row in range(self.used):
+            out[row] = self.offsets()[row + 1] - self.offsets()[row]
+        return np.frombuffer(self.names.data[:self.offsets()[self.used]], np.uint8), sizes
+
+    cdef int absorb(self, const unsigned char[::1] names, const uint32_t[::1] sizes,
+                    const double[:, :] counts, const Py_ssize_t[::1] columns) except -1:
+        """Add the rows of another table, whose columns are ours numbered `columns`."""
+        cdef Py_ssize_t i, c, row, rows = sizes.shape[0]
+        if (counts.shape[0] != rows or counts.shape[1] != columns.shape[0]
+                or not np.all(sizes) or np.sum(sizes, dtype=np.uint64) != names.shape[0]):
+            raise ValueError("the features' names and counts do not fit together")
+        if not rows:
+            return 0
+        cdef Buffer padded = Buffer(), hashed = Buffer()
+        cdef char* first = padded.reserve(names.shape[0])
+        cdef char* name = first
+        cdef uint64_t* hashes = <uint64_t*>hashed.reserve(8 * rows)
+        cdef Feature feature
+        self.reserve(rows, names.shape[0])
+        with nogil:
+            memcpy(first, &names[0], names.shape[0])
+            for i in range(rows):
+                hashes[i] = hash_name(name[0], name + 1, sizes[i] - 1)
+                name += sizes[i]
+            name = first
+            for i in range(rows):
+                prefetch(self.index.home(hashes[min(i + 16, rows - 1)]))
+                row = self.index.find(hashes[i], self.rows.data, self.stride)
+                if row < 0:
+                    feature.hash, feature.kind = hashes[i], name[0]
+                    feature.name, feature.size = name + 1, sizes[i] - 1
+                    row = self.append(&feature)
+                for c in range(columns.shape[0]):
+                    self.counts(row)[columns[c]] += counts[i, c]
+                name += sizes[i]
+        return 0

@@ -1,0 +1,246 @@
+# Text to tokens. Stored counts depend on every rule here: see FEATURES_VERSION in _recipe.py.
+
+cdef enum:
+    LONGEST_TOKEN = 48  # characters; the rest of a longer word is dropped
+    MOST_TOKENS = 2000  # per post, so that one huge message cannot flood the table
+
+cdef enum:  # character classes, kept above the folded code point
+    CODE = 0xFFFFFF
+    SPACE = 1 << 24
+    LETTER = 2 << 24
+    DIGIT = 4 << 24
+    MARK = 8 << 24  # combines with the character before it
+    SOLO = 16 << 24  # of a script written without spaces: a token by itself
+    PUNCTUATION = 32 << 24
+    SYMBOL = 64 << 24
+    ALPHANUMERIC = LETTER | DIGIT
+    IN_WORD = LETTER | DIGIT | MARK
+    INVISIBLE = 1  # dropped before tokenizing
+
+cdef enum Sort:
+    WORD, EMOJI, SIGN, PLACEHOLDER
+
+cdef struct Token:
+    Py_ssize_t start, size  # in the tokenizer's `spelling`
+    Py_ssize_t begin, end  # in the cleaned text
+    Sort sort
+
+cdef uint32_t CHARACTERS[0x110000]  # filled as characters are met
+
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
+    "\uf900-\ufaff\U00020000-\U0003ffff]"
+)
+_DECORATION = re.compile("[\u0640\ufe00-\ufe0f\u20e3\U0001f3fb-\U0001f3ff]")  # and skin tones
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_ALIKE = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u03c2": "\u03c3", "\u0130": "i"}
+
+
+cdef uint32_t classify(Py_UCS4 code) except 0:
+    original = chr(code)
+    folded = _ALIKE.get(original) or unicodedata.normalize("NFKC", original).lower()
+    if len(folded) != 1:
+        folded = original
+    category = unicodedata.category(folded)
+    cdef uint32_t value = ord(folded)
+    # Double quotes count as space, so that a file's way of quoting cannot change the model.
+    if category in ("Cc", "Cs", "Co") or category[0] == "Z" or folded in '"\u201c\u201d\u200b':
+        return SPACE | 32
+    if category == "Cf" or _DECORATION.match(folded):
+        return INVISIBLE
+    if category[0] == "M":
+        return MARK | value
+    if category == "Nd":
+        return DIGIT | value
+    if category[0] in "LN" or folded == "_":
+        return (SOLO if _UNSPACED.match(folded) else LETTER) | value
+    # An unassigned character is most likely an emoji newer than this Python.
+    return (SYMBOL if category in ("So", "Cn") else PUNCTUATION) | value
+
+
+def _decode_entity(match):
+    return html.unescape(match[0])
+
+
+cdef inline char* put(char* out, uint32_t code) noexcept:
+    """Append a code point as UTF-8."""
+    cdef int extra
+    if code < 0x80:
+        out[0] = <char>code
+        return out + 1
+    extra = 1 if code < 0x800 else 2 if code < 0x10000 else 3
+    out[0] = <char>((0xFF80 >> extra) | (code >> 6 * extra))
+    while extra:
+        extra -= 1
+        out += 1
+        out[0] = <char>(0x80 | (code >> 6 * extra) & 0x3F)
+    return out + 1
+
+
+cdef inline char* put_all(char* out, const char* word) noexcept:
+    memcpy(out, word, strlen(word))
+    return out + strlen(word)
+
+
+cdef inline bint starts(const uint32_t* at, const char* prefix) noexcept:
+    while prefix[0] and at[0] & CODE == <uint32_t>prefix[0]:
+        at += 1
+        prefix += 1
+    return not prefix[0]
+
+
+cdef inline bint among(uint32_t character, const char* choices) noexcept:
+    return character & CODE < 128 and strchr(choices, character & CODE) != NULL
+
+
+cdef inline bint is_flag_half(uint32_t character) noexcept:
+    return 0x1F1E6 <= character & CODE <= 0x1F1FF
+
+
+cdef inline int emoticon_size(const uint32_t* at) noexcept:
+    if starts(at, "<3"):
+        return 0 if at[2] & DIGIT else 2
+    if not among(at[0], ":;="):
+        return 0
+    cdef int mouth = 2 if among(at[1], "-'") else 1
+    if at[mouth + 1] & ALPHANUMERIC:
+        return 0
+    if among(at[mouth], "()[]|") or among(at[mouth], "dpo/") and not at[-1] & ALPHANUMERIC:
+        return mouth + 1
+    return 0
+
+
+cdef inline const uint32_t* copy_post_word(const uint32_t* at, char** cursor) noexcept:
+    """Copy a word or hashtag with its inner apostrophes, cutting runs of a letter to two."""
+    cdef char* out = cursor[0]
+    cdef char* first = out
+    cdef uint32_t previous = 0, before = 0, classes = 0, character = at[0]
+    cdef int size = 0
+    while True:
+        if size < LONGEST_TOKEN and (character != previous or character != before or character & DIGIT):
+            out = put(out, character & CODE)
+            size += 1
+        classes |= character
+        before, previous = previous, character
+        at += 1
+        character = at[0]
+        if not (character & IN_WORD or character & CODE == 39 and at[1] & LETTER):
+            break
+    if classes & ~CODE == DIGIT and size >= 5:  # of a phone or order number only the length tells
+        memset(first, c'0', size)
+        out = first + size
+    cursor[0] = out
+    return at
+
+
+@cython.final
+cdef class Tokenizer:
+    """Spells a text's tokens as `<s> one two </s>`, of which every feature is a slice."""
+
+    cdef bint tweets
+    cdef Buffer folded, origins, spelling, found
+    cdef Token* tokens
+    cdef Py_ssize_t count
+
+    def __cinit__(self, bint tweets):
+        self.tweets = tweets
+        self.folded, self.origins, self.spelling, self.found = Buffer(), Buffer(), Buffer(), Buffer()
+
+    cdef str clean(self, str text):
+        if self.tweets and "&" in text:
+            text = _ENTITY.sub(_decode_entity, text)
+        return text if PyUnicode_KIND(text) == 1 else unicodedata.normalize("NFC", text)
+
+    cdef Py_ssize_t fold(self, str text, bint traced) except -1:
+        """Classify each character, with a space before the first and spaces after the last."""
+        cdef Py_ssize_t i, size = 0, length = PyUnicode_GET_LENGTH(text)
+        cdef uint32_t* out = <uint32_t*>self.folded.reserve(4 * (length + 5)) + 1
+        cdef Py_ssize_t* origins = NULL
+        cdef const void* data = PyUnicode_DATA(text)
+        cdef int width = PyUnicode_KIND(text)
+        cdef uint32_t code, character
+        if traced:
+            origins = <Py_ssize_t*>self.origins.reserve(sizeof(Py_ssize_t) * (length + 1))
+        for i in range(length):
+            code = PyUnicode_READ(width, data, i)
+            character = CHARACTERS[code]
+            if character <= INVISIBLE:
+                if not character:
+                    character = CHARACTERS[code] = classify(code)
+                if character == INVISIBLE:
+                    continue
+            if traced:
+                origins[size] = i
+            out[size] = character
+            size += 1
+        if traced:
+            origins[size] = length
+        out[-1] = out[size] = out[size + 1] = out[size + 2] = out[size + 3] = SPACE | 32
+        return size
+
+    cdef int split(self, str text, bint traced) except -1:
+        """Tokenize a cleaned text. Only a traced split gives true `begin` and `end` positions."""
+        cdef Py_ssize_t size = self.fold(text, traced)
+        cdef Py_ssize_t most = min(size, MOST_TOKENS) if self.tweets else size
+        cdef const uint32_t* first = <uint32_t*>self.folded.data + 1
+        cdef const uint32_t* at = first
+        cdef char* spelling = self.spelling.reserve(4 * size + 8 * most + 16)
+        cdef char* out = put_all(spelling, "<s> ")
+        cdef Token* token
+        self.tokens = token = <Token*>self.found.reserve(sizeof(Token) * most)
+        while at < first + size and token < self.tokens + most:
+            if not at[0] & (ALPHANUMERIC | SOLO | (PUNCTUATION | SYMBOL if self.tweets else 0)):
+                at += 1
+                continue
+            token.start, token.begin, token.sort = out - spelling, at - first, WORD
+            if self.tweets and not at[0] & SOLO:
+                at = read_post_token(at, &out, &token.sort)
+            else:
+                at = read_plain_token(at, &out)
+            token.size, token.end = out - spelling - token.start, at - first
+            if traced:
+                token.begin = (<Py_ssize_t*>self.origins.data)[token.begin]
+                token.end = (<Py_ssize_t*>self.origins.data)[token.end]
+            out = put(out, 32)
+            token += 1
+        put_all(out, "</s>")
+        self.count = token - self.tokens
+        return 0
+
+
+cdef inline const uint32_t* read_plain_token(const uint32_t* at, char** out) noexcept:
+    cdef const uint32_t* first = at
+    cdef uint32_t continues = MARK if at[0] & SOLO else IN_WORD
+    while at == first or at[0] & continues:
+        if at - first < LONGEST_TOKEN:
+            out[0] = put(out[0], at[0] & CODE)
+        at += 1
+    return at
+
+
+cdef inline const uint32_t* read_post_token(const uint32_t* at, char** out, Sort* sort) noexcept:
+    cdef int i, size
+    if at[0] & ALPHANUMERIC:
+        if not (starts(at, "http://") or starts(at, "https://") or starts(at, "www.")):
+            return copy_post_word(at, out)
+        while 32 < at[0] & CODE < 127:
+            at += 1
+        out[0], sort[0] = put_all(out[0], "<link>"), PLACEHOLDER
+        return at
+    if starts(at, "#") and at[1] & ALPHANUMERIC:
+        return copy_post_word(at, out)
+    if starts(at, "@") and at[1] & ALPHANUMERIC and not at[-1] & ALPHANUMERIC:
+        while at[0] & IN_WORD or among(at[0], "@.-") and at[1] & ALPHANUMERIC:
+            at += 1
+        out[0], sort[0] = put_all(out[0], "<user>"), PLACEHOLDER
+        return at
+    if starts(at, "..") or at[0] & CODE == 0x2026:
+        while at[0] & CODE in (46, 0x2026):
+            at += 1
+        out[0], sort[0] = put_all(out[0], "..."), SIGN
+        return at
+    size = 2 if is_flag_half(at[0]) and is_flag_half(at[1]) else emoticon_size(at)
+    sort[0] = EMOJI if size or at[0] & SYMBOL else SIGN
+    for i in range(max(size, 1)):
+        out[0] = put(out[0], at[i] & CODE)
+    return at + max(size, 1)

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,13 +55,13 @@ class Counts:
         self,
         documents: list[Any],
         labels: list[Any],
-        stamps: list[float | None] | None = None,
+        times: Iterable[float] = (),
         guesses: list[Guess] | None = None,
-    ) -> list[float] | None:
+    ) -> None:
         """Learn in order, or not at all if any example is bad.
 
-        `guesses` collects the prediction made before each example. With a half-life, the result
-        is the time that each example counts from.
+        `guesses` collects the prediction made before each example. With a half-life, `times`
+        yields the time that the clock admitted for each.
         """
         if len(documents) != len(labels):
             raise ValueError(f"got {len(documents)} examples but {len(labels)} labels")
@@ -69,21 +69,18 @@ class Counts:
             self.reader.check(documents)
             for label in set(labels) - self.kernel.columns.keys():
                 self._check_label(label)
-            times, done = [], 0
+            moments, done = iter(times), 0
             while done < len(documents):
                 if self.clock or labels[done] not in self.kernel.columns:
                     if guesses is not None:
                         guess, probabilities, _ = self.kernel.assess(documents[done])
                         guesses.append((guess, probabilities.get(guess, 0.0)))
-                    if self.clock:
-                        times.append(self.clock.admit(stamps[done] if stamps else None))
-                    self.learn(documents[done], labels[done], times[-1] if times else None)
+                    self.learn(documents[done], labels[done], next(moments, None))
                     done += 1
                 else:
                     stop = min(done + _CHUNK, len(documents))
                     done = self.kernel.learn(documents, labels, done, stop, guesses)
                     self._keep_up()
-            return times if self.clock else None
 
     def holds(self, document: Any, label: Any, time: float | None = None) -> bool:
         """False if the example cannot have been learned. After evictions, few are ruled out."""

@@ -28,7 +28,9 @@ def column(batch: Any, name: str | None = None) -> list[Any]:
     if name not in frame.columns and len(frame.columns) != 1:
         wanted = f"one column, or one named {name!r}" if name else "one column"
         raise ValueError(f"expected {wanted}, but the frame has {frame.columns}")
-    values: list[Any] = frame[:, frame.columns.index(name) if name in frame.columns else 0].to_list()
+    values: list[Any] = frame[
+        :, frame.columns.index(name) if name in frame.columns else 0
+    ].to_list()
     return values
 
 

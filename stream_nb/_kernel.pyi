@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 CLASS: np.dtype[np.void]
 ENTRY: np.dtype[np.void]
+HAS_ID: int
 
 def encode_key(key: object) -> bytes: ...
 
@@ -78,11 +79,12 @@ class Ledger:
         self,
         ids: list[str | None],
         texts: list[str],
-        labels: list[int],
-        times: list[float],
+        labels: list[str],
+        numbers: dict[str, int],
+        time: float,
         start: int,
         stop: int,
     ) -> int: ...
-    def get(self, id: str | None, text: str, label: int) -> tuple[int, float] | None: ...
-    def remove(self, id: str | None, text: str, label: int) -> None: ...
+    def get(self, id: str | None, text: str, label: str | None) -> tuple[int, float] | None: ...
+    def remove(self, id: str | None, text: str, label: str | None) -> None: ...
     def entries(self) -> NDArray[np.void]: ...

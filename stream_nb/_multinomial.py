@@ -121,7 +121,7 @@ class _FeatureCounts(Mapping[Any, Counter[Any]]):
             return self._counts.kernel.row(encode_key(feature)) is not None
 
     def get(self, feature: Any, default: Any = None) -> Any:
-        return self[feature] if feature in self else default
+        return self[feature] if feature in self else default  # noqa: SIM401 (this is get)
 
     def __iter__(self) -> Iterator[Any]:
         for name in self._counts.export().features():

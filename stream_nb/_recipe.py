@@ -67,7 +67,8 @@ def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
 
 
 def _check_positive(name: str, value: Any, kind: type = Real) -> None:
-    if not (isinstance(value, kind) and math.isfinite(number := value) and number > 0):
+    numeric = isinstance(value, kind)
+    if not (numeric and 0 < value < math.inf):
         noun = "whole number" if kind is Integral else "finite number"
         raise ValueError(f"{name} must be a {noun} above 0, not {value!r}")
 

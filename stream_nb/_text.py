@@ -94,21 +94,21 @@ class TextClassifier(NaiveBayes):
 
     def learn_one(self, x: Text, y: Any, ts: Moment | None = None) -> None:
         """Count one example. `ts` matters only with a half-life, and defaults to now."""
-        counts, text = self._counts, self._document(x)
-        if not counts.clock:
-            counts.learn(text, y)
+        if self._counts.clock:
+            self.learn_many([x], [y], [ts])
         else:
-            counts.learn_many([text], [y], [_seconds(ts)])
+            self._counts.learn(self._document(x), y)
 
     def learn_many(self, X: Any, y: Any, ts: Any = None) -> None:
         """`learn_one` for lists, series or a data frame; if any row is bad, none is learned."""
-        texts = self._documents(X)
-        stamps: list[float | None] | None = None
-        if self._counts.clock:
-            stamps = [_seconds(t) for t in ([None] * len(texts) if ts is None else _frames.column(ts))]
-            if len(stamps) != len(texts):
-                raise ValueError(f"got {len(texts)} examples but {len(stamps)} timestamps")
-        self._counts.learn_many(texts, _frames.column(y), stamps)
+        texts, labels, clock = self._documents(X), _frames.column(y), self._counts.clock
+        if not clock:
+            self._counts.learn_many(texts, labels)
+            return
+        stamps = [_seconds(t) for t in ([None] * len(texts) if ts is None else _frames.column(ts))]
+        if len(stamps) != len(texts):
+            raise ValueError(f"got {len(texts)} examples but {len(stamps)} timestamps")
+        self._counts.learn_many(texts, labels, map(clock.admit, stamps))
 
     def unlearn_one(self, x: Text, y: Any, ts: Moment | None = None) -> None:
         """Undo `learn_one`. Raises ValueError if the class does not hold this text's counts."""

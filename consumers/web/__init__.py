@@ -1,0 +1,1 @@
+"""The page, API, metrics and health checks behind `--http`."""

@@ -9,11 +9,15 @@ cdef struct Entry:  # the same fields as ENTRY
 ENTRY = np.dtype([("key", "<u8"), ("time", "<f8"), ("label", "<u4"), ("copies", "<u4")])
 
 
-cdef inline uint64_t example_key(id, text, uint32_t label) except 0:
+cdef uint64_t ID_BIT = 2  # set in the key of an example that has an id
+HAS_ID = ID_BIT
+
+
+cdef inline uint64_t example_key(id, text, label) except 0:
     """An example is its id and text. Without an id it is its text and label, and may recur."""
     if id is None:
-        return hash_text(as_text(text), 2 * <uint64_t>label)
-    return hash_text(as_text(text), hash_text(as_text(id), 1))
+        return hash_text(as_text(text), hash_text(as_text(label), 2)) & ~ID_BIT
+    return hash_text(as_text(text), hash_text(as_text(id), 1)) | ID_BIT
 
 
 @cython.final
@@ -53,32 +57,32 @@ cdef class Ledger:
             self.index.add(entry.key, row)
         self.written += 1
 
-    def admit(self, list ids, list texts, list labels, list times, Py_ssize_t start, Py_ssize_t stop):
+    def admit(self, list ids, list texts, list labels, dict numbers, double time,
+              Py_ssize_t start, Py_ssize_t stop):
         """Record examples from `start`; return where the first whose id and text are known lies."""
         cdef Py_ssize_t i, row
-        cdef Entry entry
-        if not 0 <= start <= stop <= min(len(ids), len(texts), len(labels), len(times)):
+        cdef uint64_t key
+        if not 0 <= start <= stop <= min(len(ids), len(texts), len(labels)):
             raise IndexError("the range lies outside the batch")
         self.reserve(stop - start)
         for i in range(start, stop):
-            entry = Entry(example_key(ids[i], texts[i], labels[i]), times[i], labels[i], 1)
-            row = self.find(entry.key)
+            key = example_key(ids[i], texts[i], labels[i])
+            row = self.find(key)
             if row < 0:
-                self.append(entry)
+                self.append(Entry(key, time, numbers[labels[i]], 1))
             elif ids[i] is None:
                 self.ring[row].copies += 1
-                self.ring[row].time = entry.time
+                self.ring[row].time = time
             else:
                 return i
         return stop
 
-    def get(self, id, text, uint32_t label):
-        """The label and time under which an example was learned, or None."""
-        self.reserve(0)
+    def get(self, id, text, label):
+        """The label's number and the time under which an example was learned, or None."""
         cdef Py_ssize_t row = self.find(example_key(id, text, label))
         return None if row < 0 else (self.ring[row].label, self.ring[row].time)
 
-    def remove(self, id, text, uint32_t label):
+    def remove(self, id, text, label):
         """Drop one copy of an example."""
         cdef Py_ssize_t row = self.find(example_key(id, text, label))
         if row < 0:

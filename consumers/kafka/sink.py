@@ -1,0 +1,142 @@
+"""A topic as a sink, plain or in transactions."""
+
+import time
+import uuid
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from ..errors import CommandError, Stopped
+from ..streams import Redelivery, Topic
+from .client import Offsets, Producer, Refused, Unavailable
+from .cluster import Cluster
+from .watch import Watch
+
+LARGEST_RECORD = 1_000_000  # just under what clients and brokers take by default
+
+_MOST_IN_FLIGHT = 32 * 2**20  # bytes; neither client bounds this well
+_GRACE = 3.0  # seconds that a stop still waits for acknowledgements
+_encode = msgspec.json.Encoder().encode
+
+
+class TopicSink:
+    tabular = False
+
+    def __init__(self, cluster: Cluster, topic: Topic, transactional_id: str | None = None) -> None:
+        self.name, self._cluster = str(topic), cluster
+        self._watch = Watch(cluster, topic)
+        self._lanes = len(self._watch.view.ends)
+        self._in_flight = 0
+        self._new_producer = lambda: cluster.client.producer(topic.name, transactional_id)
+        self._producer: Producer = cluster.connect(self._new_producer)
+
+    def write(self, records: Sequence[Any], partitions: list[int] | None = None) -> None:
+        """Records are keyed by id, so that all events of one example stay in order."""
+        values = list(map(_encode, records))
+        if max(map(len, values), default=0) > LARGEST_RECORD:
+            values = list(map(_shortened, records, values))
+        try:
+            keys = [record.id.encode() for record in records]
+        except AttributeError:
+            keys = list(map(_key, records))
+        if partitions and max(partitions) >= self._lanes:
+            partitions = [partition % self._lanes for partition in partitions]
+        self.send(values, keys, partitions)
+
+    def send(
+        self, values: Sequence[bytes], keys: Sequence[bytes | None], partitions: list[int] | None
+    ) -> None:
+        try:
+            self._cluster.persist(lambda: self._producer.send(values, keys, partitions))
+        except Refused as error:
+            raise self._failure(error) from None
+        self._in_flight += sum(map(len, values)) + 500 * len(values)  # with its bookkeeping
+        if self._in_flight > _MOST_IN_FLIGHT:
+            self.flush()
+
+    def flush(self) -> None:
+        status, deadline = self._cluster.status, None
+        try:
+            while not self._producer.wait(0.25):
+                status.beat()
+                if self._watch.view.id is None:
+                    raise CommandError(f"{self.name} was deleted. Create it again, and restart.")
+                if status.stop.is_set():
+                    deadline = deadline or time.monotonic() + _GRACE
+                    if time.monotonic() > deadline:
+                        raise Stopped
+        except (Refused, Unavailable) as error:
+            raise self._failure(error) from None
+        self._in_flight = 0
+
+    def close(self) -> None:
+        self._watch.close()
+        if self._watch.reachable:
+            self._producer.close()
+
+    def _failure(self, error: Exception) -> Exception:
+        return CommandError(f"Cannot write to {self.name}: {self._cluster.diagnose(error)}.")
+
+
+class TransactionalSink(TopicSink):
+    """The group's generation fences a member that was replaced, so any unique id will do."""
+
+    _MOST_FAILURES = 20  # in a row, with the broker reachable
+
+    def __init__(self, cluster: Cluster, topic: Topic) -> None:
+        super().__init__(cluster, topic, f"stream-nb-{uuid.uuid4().hex}")
+        self.open = False
+        self.undone = False  # the source must go back to its committed offsets
+        self._failures = 0
+
+    def write(self, records: Sequence[Any], partitions: list[int] | None = None) -> None:
+        self._begin()
+        super().write(records, partitions)
+
+    def commit(self, topic: str, offsets: Offsets, membership: Any) -> None:
+        self._begin()
+        self.flush()
+        try:
+            self._producer.commit(topic, offsets, membership)
+        except (Refused, Unavailable) as error:
+            raise self._failure(error) from None
+        self.open, self._failures = False, 0
+
+    def _begin(self) -> None:
+        if not self.open:
+            try:
+                self._producer.begin()
+            except (Refused, Unavailable) as error:
+                raise self._failure(error) from None
+            self.open = True
+
+    def _failure(self, error: Exception) -> Exception:
+        """Undo the transaction. If it did commit after all, the committed offsets will show it."""
+        self._failures += self._watch.reachable
+        if self._failures > self._MOST_FAILURES:
+            return super()._failure(error)
+        try:
+            self._producer.abort()
+        except (Refused, Unavailable):
+            self._producer.close()
+            self._producer = self._cluster.persist(self._new_producer)  # its start ends the old one
+        self.open, self.undone = False, True
+        return Redelivery(str(error))
+
+
+def _key(record: Any) -> bytes | None:
+    if identity := getattr(record, "id", None):
+        return str(identity).encode()
+    text = getattr(record, "text", None)  # without an id, an example is known by its text
+    return None if text is None else b"%08x" % zlib.crc32(text.encode())
+
+
+def _shortened(record: Any, value: bytes) -> bytes:
+    """A huge post must not block its partition, so its answer drops the optional parts."""
+    for name in ("original", "explanation", "text"):
+        if len(value) > LARGEST_RECORD and hasattr(record, "reason") and hasattr(record, name):
+            record = msgspec.structs.replace(record, **{name: None})
+            value = _encode(record)
+    return value

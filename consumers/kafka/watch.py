@@ -1,0 +1,77 @@
+"""Looks at a topic every second, because a consumer cannot tell an outage from silence."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..streams import Topic
+from .client import Admin, Offsets, Refused, Unavailable
+from .cluster import Cluster
+
+log = logging.getLogger("stream_nb")
+
+
+class View(NamedTuple):
+    id: str | None  # None if the topic is gone
+    starts: Offsets
+    ends: Offsets
+
+
+class Watch:
+    """`view` is the latest look. `chore` runs after each, on the watch's thread."""
+
+    def __init__(
+        self, cluster: Cluster, topic: Topic, chore: Callable[[Admin], None] | None = None
+    ) -> None:
+        self._cluster, self._topic, self._chore = cluster, topic, chore
+        self.admin = cluster.admin()
+        self._closing = threading.Event()
+        self._looking = threading.Lock()
+        try:
+            cluster.require(self.admin, topic)
+            self.view = cluster.connect(self.look)
+        except BaseException:
+            self.admin.close()
+            raise
+        self._thread = threading.Thread(target=self._run, name="watch", daemon=True)
+        self._thread.start()
+
+    @property
+    def reachable(self) -> bool:
+        return str(self._topic) not in self._cluster.status.outages
+
+    def look(self) -> View:
+        with self._looking:
+            info = self.admin.describe(self._topic.name)
+            if info is None:
+                self.view = View(None, {}, {})
+            else:
+                self.view = View(info.id, *self.admin.bounds(self._topic.name, info.partitions))
+            return self.view
+
+    def close(self) -> None:
+        """Does the chore a last time, if the broker answers at once."""
+        self._closing.set()
+        self._thread.join(1.5 if self.reachable else 0)
+
+    def _run(self) -> None:
+        outages, name, last = self._cluster.status.outages, str(self._topic), False
+        while not last:
+            last = self._closing.wait(1)
+            try:
+                self.look()
+            except (Unavailable, Refused) as error:
+                outages[name] = self._cluster.diagnose(error)
+                log.warning("Kafka is unreachable, and %s waits: %s.", name, outages[name])
+                continue
+            if outages.pop(name, None):
+                log.info("Kafka is reachable again for %s.", name)
+            try:
+                if self._chore:
+                    self._chore(self.admin)
+            except Unavailable:
+                pass  # the next look does it again
+            except Refused as error:
+                log.warning("Cannot keep track of the consumer group of %s: %s", name, error)
+        self.admin.close()

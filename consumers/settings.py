@@ -1,0 +1,188 @@
+"""Every setting, declared once. Flags, variables, TOML keys and the reference page follow."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+
+def _about(description: str, value: str | None = None, **limits: Any) -> Meta:
+    return Meta(description=description, extra={"value": value}, **limits)
+
+
+_Positive = Annotated[float, Meta(gt=0, le=1e15)]
+_Count = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class Location(Struct, frozen=True):
+    """Model"""
+
+    model: Annotated[
+        str | None, _about("The folder of snapshots; to read one, also a file or topic.", "DIR")
+    ] = None
+
+
+class Reading(Struct, frozen=True):
+    """Input"""
+
+    text_field: Annotated[
+        str | None, _about("The text's column name, column number or dotted JSON path.", "FIELD")
+    ] = None
+    label_field: Annotated[str | None, _about("The same for the label.", "FIELD")] = None
+    id_field: Annotated[str | None, _about("The same for the id.", "FIELD")] = None
+    time_field: Annotated[str | None, _about("The same for the event time.", "FIELD")] = None
+    format: Annotated[
+        Literal["auto", "jsonl", "json", "csv", "tsv", "text"], _about("How the input is written.")
+    ] = "auto"
+    encoding: Annotated[
+        str | None, _about("The encoding of files, if not UTF-8: cp1252, utf-16, ...", "NAME")
+    ] = None
+    max_message_size: Annotated[
+        _Count, _about("Reject longer messages (in files, counted in characters).", "BYTES")
+    ] = 1_048_576
+    max_rejected: Annotated[
+        float,
+        _about("Stop if more than this share of a new source is rejected.", "SHARE", ge=0, le=1),
+    ] = 0.9
+    dead_letter: Annotated[
+        str | None,
+        _about("Where rejected messages go. A trainer's default is DIR/rejected.jsonl.", "SINK"),
+    ] = None
+
+
+class Streaming(Struct, frozen=True):
+    """Streaming"""
+
+    follow: Annotated[bool, _about("Keep reading a file as it grows.")] = False
+    until_end: Annotated[bool, _about("Stop at the end that a topic has now.")] = False
+    group: Annotated[
+        str | None, _about("The consumer group. By default it is named after the topics.", "NAME")
+    ] = None
+
+
+class Method(Struct, frozen=True):
+    """Method (unset options follow the stored model, else the preset)"""
+
+    preset: Annotated[
+        Literal["tweets", "textbook"] | None, _about("Tuned for tweets (default), or the classic.")
+    ] = None
+    tokenizer: Annotated[
+        Literal["tweets", "words"] | None, _about("Know links, emoji and negation, or only words.")
+    ] = None
+    pairs: Annotated[bool | None, _about("Count adjacent tokens too.")] = None
+    pieces: Annotated[bool | None, _about("Count four-character pieces of words too.")] = None
+    presence: Annotated[bool | None, _about("Count a feature once per message.")] = None
+    alpha: Annotated[_Positive | None, _about("The smoothing pseudo-count.", "NUMBER")] = None
+    smoothing: Annotated[
+        Literal["proportional", "uniform"] | None, _about("Share alpha by class size, or equally.")
+    ] = None
+    unknown: Annotated[
+        Literal["ignore", "score"] | None, _about("What to do with features never learned.")
+    ] = None
+    priors: Annotated[
+        Literal["learned", "softened", "uniform"] | None,
+        _about("Class priors. Choose softened if rare classes matter."),
+    ] = None
+    calibrate: Annotated[bool | None, _about("Fit probabilities to how often they hold.")] = None
+    max_features: Annotated[
+        _Count | None, _about("Evict the rarest features past this many (1,000,000).", "N")
+    ] = None
+    half_life: Annotated[
+        _Positive | None, _about("Halve an example's weight after this long, as in 7d.", "DURATION")
+    ] = None
+
+
+class Rules(Struct, frozen=True):
+    """Training events"""
+
+    labels: Annotated[list[str] | None, _about("Accept only these labels.", "A,B,...")] = None
+    max_classes: Annotated[_Count, _about("Reject new labels past this many.", "N")] = 64
+    history: Annotated[
+        _Count, _about("How many recent examples can be corrected or forgotten.", "N")
+    ] = 1_000_000
+
+
+class Training(Struct, frozen=True):
+    """Trainer"""
+
+    snapshot_every: Annotated[
+        _Positive, _about("Write a snapshot this often, if anything changed.", "DURATION")
+    ] = 60
+    snapshot_events: Annotated[_Count, _about("Also after this many messages.", "N")] = 1_000_000
+    keep_latest: Annotated[int, _about("Keep this many newest snapshots.", "N", ge=2)] = 5
+    keep_hourly: Annotated[int, _about("And one for each of this many hours.", "N", ge=0)] = 12
+    keep_daily: Annotated[int, _about("And one for each of this many days.", "N", ge=0)] = 7
+    publish: Annotated[str | None, _about("Publish snapshots to this topic too.", "TOPIC")] = None
+    partitions: Annotated[list[int] | None, _about("Read only these partitions.", "0,1,...")] = None
+    accept_gaps: Annotated[
+        bool, _about("Keep the counts and go on though the source was cut, recreated or rewritten.")
+    ] = False
+
+
+class Labelling(Struct, frozen=True):
+    """Labeller"""
+
+    to: Annotated[str, _about("Where labels go: a file, - or a topic.", "SINK")] = "-"
+    training: Annotated[
+        str | None, _about("Apply this training stream as it arrives.", "SOURCE")
+    ] = None
+    min_confidence: Annotated[
+        float, _about("Abstain below this confidence.", "SHARE", ge=0, le=1)
+    ] = 0
+    min_examples: Annotated[int, _about("Abstain until this many are learned.", "N", ge=0)] = 20
+    review: Annotated[
+        str | None, _about("Also send abstentions here, with their text.", "SINK")
+    ] = None
+    explain: Annotated[bool, _about("Add each word's contribution to the output.")] = False
+    keep_original: Annotated[bool, _about("Add the original payload to the output.")] = False
+    output_format: Annotated[
+        Literal["auto", "jsonl", "csv", "tsv"], _about("By default the file's extension decides.")
+    ] = "auto"
+    exactly_once: Annotated[bool, _about("Use Kafka transactions, from topic to topic.")] = False
+
+
+class Scaling(Struct, frozen=True):
+    """Labeller"""
+
+    workers: Annotated[int, _about("Label in this many processes.", "N", ge=1, le=256)] = 1
+
+
+class Connection(Struct, frozen=True):
+    """Kafka (client options go in the config's [kafka] table, or STREAM_NB_KAFKA_*)"""
+
+    client: Annotated[Literal["kafka-python", "confluent"], _about("The client library.")] = (
+        "kafka-python"
+    )
+    kafka: dict[str, str | bool | int | float | list[int]] = {}
+
+
+class Serving(Struct, frozen=True):
+    """Web page, API, metrics and health"""
+
+    http: Annotated[
+        str | None, _about("Serve them here. A bare port means loopback.", "HOST:PORT")
+    ] = None
+    http_token: Annotated[
+        str | None, _about("The token that the page and API need beyond loopback.", "TOKEN")
+    ] = None
+
+
+class Logging(Struct, frozen=True):
+    """Logs"""
+
+    log_format: Annotated[Literal["text", "json"], _about("How logs are written.")] = "text"
+    verbose: Annotated[bool, _about("Also log each snapshot and reload.")] = False
+
+
+GROUPS: tuple[type[Struct], ...] = (
+    Location,
+    Reading,
+    Streaming,
+    Method,
+    Rules,
+    Training,
+    Labelling,
+    Scaling,
+    Connection,
+    Serving,
+    Logging,
+)

@@ -1,0 +1,121 @@
+"""Plain helpers for tests."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from stream_nb import TextClassifier
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
+SAMPLE = ROOT / "consumers" / "sample.jsonl"
+COMMAND = [sys.executable, "-m", "stream_nb_consumers"]
+
+
+def unavailable(reason):
+    """Skip a test that cannot run here; in CI that is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def environment(extra=None):
+    ours = {name: value for name, value in os.environ.items() if not name.startswith("STREAM_NB_")}
+    return ours | (extra or {})
+
+
+def until(condition, seconds=60):
+    """Wait for a condition, and return its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+def read_lines(source):
+    """The complete JSON lines of a string or of a path, which need not exist yet."""
+    if isinstance(source, Path):
+        source = source.read_bytes().decode(errors="replace") if source.exists() else ""
+    return [json.loads(line) for line in source.split("\n")[:-1]]
+
+
+def write_lines(path, events, mode="w"):
+    with path.open(mode) as file:
+        file.writelines(json.dumps(event) + "\n" for event in events)
+    return path
+
+
+def sample_events(count=None):
+    """The bundled sample; or `count` distinct events made from it."""
+    events = read_lines(SAMPLE)
+    if count is None:
+        return events
+    return [
+        {"id": str(n), "text": f"{event['text']} tag{n % 5000}", "label": event["label"]}
+        for n in range(count)
+        for event in [events[n % len(events)]]
+    ]
+
+
+def digest(model):
+    """The digest of a model, or of the newest snapshot in a folder."""
+    model = TextClassifier.load(model) if isinstance(model, Path) else model
+    return model._counts.export().digest()
+
+
+def digest_of(events, **options):
+    """The digest that the library gives for these events, with no stream in between."""
+    model = TextClassifier(**options)
+    model.learn_many([event["text"] for event in events], [event["label"] for event in events])
+    return digest(model)
+
+
+def learned(folder):
+    """The examples in a folder's newest snapshot; 0 while there is none."""
+    try:
+        return TextClassifier.load(folder).class_counts.total()
+    except FileNotFoundError:
+        return 0
+
+
+class Daemon:
+    """A running `stream-nb`, with its output and log in files."""
+
+    def __init__(self, arguments, folder, env=None, **options):
+        name = uuid.uuid4().hex[:8]
+        self.output, self._log = folder / f"{name}.out", folder / f"{name}.log"
+        with self.output.open("w") as output, self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*COMMAND, *map(str, arguments)],
+                **{"stdin": subprocess.DEVNULL, "stdout": output, "stderr": log} | options,
+                cwd=folder,
+                env=environment(env),
+            )
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def says(self, words, seconds=60):
+        until(lambda: self.process.poll() is not None or words in self.log, seconds)
+        assert words in self.log, self.log
+
+    def wait(self, code=0, seconds=120):
+        assert self.process.wait(seconds) == code, self.log
+        assert "Traceback" not in self.log
+        assert "Unexpected" not in self.log
+
+    def stop(self, number=signal.SIGTERM):
+        """Signal it, and insist on a clean exit within the promised 10 s."""
+        self.process.send_signal(number)
+        self.wait(seconds=10)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

@@ -43,8 +43,9 @@ class NaiveBayes(base.MiniBatchClassifier):
 
     def predict_one(self, x: Any, **kwargs: Any) -> Any:
         """The likeliest label, or None while nothing has been learned."""
-        with self._counts.lock:
-            return self._counts.kernel.predict(self._document(x))
+        counts = self._counts
+        with counts.lock:
+            return counts.kernel.predict(x if type(x) is str else self._document(x))
 
     def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, float]:
         """Each label's probability."""

@@ -14,11 +14,11 @@ from ._kernel import Kernel
 Floats = NDArray[np.float64]
 Example = tuple[str, Any, float, float]  # text, label, weight, draw
 
-SAMPLE_SIZE = 2000
+_SMALLEST_SAMPLE, _LARGEST_SAMPLE = 1600, 2400  # texts; cutting in bulk is cheaper
 LONGEST_SAMPLE = 4000  # characters kept of a sampled text
 _EVERYTHING = 1e300  # a threshold that admits any draw, and that JSON can hold
 
-_GROWTH = 0.5  # fit again when a class has changed by this share,
+_GROWTH = 1.0  # fit again when a class has changed by this share,
 _LEAST_CHANGE = 20  # and by at least this many examples,
 _MOST_UPDATES = 100_000  # or after this many updates in all
 
@@ -44,13 +44,18 @@ class Calibration:
         self._kernel.classes["budget"][column] = _LEAST_CHANGE * self._kernel.unit
 
     def add(self, examples: list[Example]) -> None:
+        """One at a time, so that the size of a batch has no bearing on the sample."""
+        kernel, sample = self._kernel, self._sample
         for text, label, weight, draw in examples:
-            key = text[:LONGEST_SAMPLE], label
-            earlier, lowest = self._sample.get(key, (0.0, draw))
-            self._sample[key] = earlier + weight, min(lowest, draw)
-        if len(self._sample) > SAMPLE_SIZE * 1.1:
-            draws = sorted(draw for _, draw in self._sample.values())
-            self.narrow(draws[SAMPLE_SIZE])
+            if draw < kernel.threshold:
+                key = text[:LONGEST_SAMPLE], label
+                earlier = sample.get(key)
+                sample[key] = (
+                    (earlier[0] + weight, min(earlier[1], draw)) if earlier else (weight, draw)
+                )
+                if len(sample) > _LARGEST_SAMPLE:
+                    self.narrow(sorted(draw for _, draw in sample.values())[_SMALLEST_SAMPLE])
+                    sample = self._sample
 
     def narrow(self, threshold: float) -> None:
         threshold = self._kernel.threshold = min(threshold, self._kernel.threshold)
@@ -80,29 +85,25 @@ class Calibration:
         classes["budget"] = np.maximum(classes["weight"] * _GROWTH, _LEAST_CHANGE * kernel.unit)
         if len(classes) < 2 or not self._sample:
             return
-        texts, labels, weights, _ = map(list, zip(*self.examples(), strict=True))
-        evidence, known = kernel.leave_one_out(texts, labels, weights)
-        truth = np.array([kernel.columns[label] for label in labels])
-        # A class's only example says nothing of how well the class is recognised.
-        useful = (known > 0) & (classes["weight"][truth] > np.multiply(weights, 1 + 1e-9))
-        if useful.sum() < _LEAST_CHANGE:
+        evidence, known, truth = kernel.leave_one_out(self._sample)
+        if len(truth) < _LEAST_CHANGE:
             return
-        evidence, known = evidence.compress(useful, axis=2), known[useful]
         length = np.log1p(known)
         kernel.lengths = [length.min(), length.mean(), length.max()]
         scales, classes["bias"], classes["slope"] = _fit(
             (evidence - evidence.mean(axis=1, keepdims=True)) / np.sqrt(known + 1),
             length - length.mean(),
             np.log(np.maximum(classes["weight"], 1e-200)),
-            truth[useful],
+            truth,
+            np.concatenate([kernel.scales, classes["bias"], classes["slope"]]),
         )
         kernel.scales = scales.tolist()
 
 
 def _fit(
-    evidence: Floats, length: Floats, log_priors: Floats, truth: NDArray[np.intp]
+    evidence: Floats, length: Floats, log_priors: Floats, truth: NDArray[np.intp], theta: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Minimise the log loss by Newton's method. Arrays are [group, class, text]."""
+    """Minimise the log loss by Newton's method, from `theta`. Arrays are [group, class, text]."""
     groups, classes, texts = evidence.shape
     usual = np.concatenate([_USUAL_SCALES, np.zeros(2 * classes)])
     lowest = np.concatenate([_USUAL_SCALES * _LEAST_SCALE, np.full(2 * classes, -np.inf)])
@@ -119,7 +120,6 @@ def _fit(
         penalty = _PULL / 2 * ((theta - usual) ** 2).sum()
         return np.log(total).sum() - np.vdot(scores, actual) + penalty, odds / total
 
-    theta = usual
     loss, probabilities = assess(theta)
     for _ in range(30):
         error = probabilities - actual
@@ -129,7 +129,7 @@ def _fit(
         free = (theta > lowest) | (gradient < 0)
         step = np.zeros_like(theta)
         step[free] = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
-        if gradient @ step < 0.01:
+        if gradient @ step < 0.1:
             break
         for shrink in 0.5 ** np.arange(20):
             trial = np.maximum(theta - shrink * step, lowest)

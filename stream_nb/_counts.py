@@ -160,8 +160,8 @@ class Counts:
         for name, scale in (("examples", 1), ("weight", factor), ("total", factor)):
             kernel.classes[name][columns] += state.classes[name] * scale
         self.evicted += state.evicted
-        self._calibration.add([(t, c, w * factor, d / factor) for t, c, w, d in state.sample])
         self._calibration.narrow(state.threshold / factor)
+        self._calibration.add([(t, c, w * factor, d / factor) for t, c, w, d in state.sample])
 
     def _check_label(self, label: Any) -> Any:
         if isinstance(label, np.generic):

@@ -3,14 +3,15 @@
 """The hot loop: document to features to counts or scores. Callers hold a lock around each call."""
 
 cimport cython
-from libc.math cimport INFINITY, exp, isfinite, log, pow, sqrt
+from libc.math cimport INFINITY, exp, isfinite, log, pow, sqrt, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc, realloc
-from libc.string cimport memcmp, memcpy, memmove, memset, strchr, strlen
+from libc.string cimport memcmp, memcpy, memmove, memset, strlen
 
 cdef extern from "Python.h":
     str PyUnicode_FromObject(object)
     void* PyUnicode_DATA(object)
+    bint PyUnicode_IS_ASCII(object)
     int PyUnicode_KIND(object)
     Py_ssize_t PyUnicode_GET_LENGTH(object)
     Py_UCS4 PyUnicode_READ(int, const void*, Py_ssize_t)
@@ -50,7 +51,8 @@ cdef class Kernel(Scorer):
     cdef public bint stale  # the calibration is due
 
     def __init__(self, Reader reader not None):
-        self.reader, self.table, self.scratch = reader, Table(), Buffer()
+        self.reader, self.table, self.scratch, self.grid = reader, Table(), Buffer(), Buffer()
+        reader.index = self.table.index
         self.labels, self.columns, self.drawn = [], {}, []
         self.stats = self.classes = np.zeros(0, CLASS)
         self.alpha = self.unit = self.prior_power = 1
@@ -91,13 +93,13 @@ cdef class Kernel(Scorer):
             draw = hash_text(as_text(document), 0) / 2.0 ** 64 / weight
             if draw < self.threshold:
                 self.drawn.append((document, self.labels[column], weight, draw))
-        return self.stale or self.drawn or self.table.size > self.max_features
+        return self.stale or self.table.size > self.max_features
 
     def learn_one(self, document, label, double weight):
         """Count a document of a known class. True if there is upkeep to do."""
         cdef Py_ssize_t column = self.columns[label]
         self.look_up(document)
-        return self.count(document, column, weight)
+        return self.count(document, column, weight) or len(self.drawn) > 0
 
     def learn(self, list documents, list labels, Py_ssize_t start, Py_ssize_t stop, list guesses):
         """Count documents until a new class comes or upkeep is due; return where it stopped.
@@ -152,45 +154,56 @@ cdef class Kernel(Scorer):
         """The likeliest label, all probabilities, and whether any of the words is known."""
         self.look_up(document)
         cdef Py_ssize_t best = self.decide()
-        return None if best < 0 else self.labels[best], self.scores(), self.known_words > 0
+        return None if best < 0 else self.labels[best], self.scores(), self.knows_words
 
-    def leave_one_out(self, list texts, list labels, list weights):
-        """Each learned text's evidence [group, class, text] and length, without its own counts."""
-        cdef Py_ssize_t i, c, group
-        evidence = np.empty((GROUPS, self.table.classes, len(texts)))
-        known = np.empty(len(texts))
+    def leave_one_out(self, dict sample):
+        """Score each (text, label): (weight, draw) as if it had not been learned.
+
+        Returns the evidence [group, class, text], the known features, and the true class.
+        """
+        cdef Py_ssize_t i = 0, c, group, own
+        cdef double weight
+        evidence = np.empty((GROUPS, self.table.classes, len(sample)))
+        known, truth = np.empty(len(sample)), np.empty(len(sample), np.intp)
         cdef double[:, :, ::1] evidence_out = evidence
         cdef double[::1] known_out = known
-        for i, (text, label, weight) in enumerate(zip(texts, labels, weights, strict=True)):
+        cdef Py_ssize_t[::1] truth_out = truth
+        for (text, label), (weight, _) in sample.items():
+            own = self.columns[label]
             self.look_up(text)
-            self.gather(True, self.columns[label], weight)
-            known_out[i] = self.known
-            for c in range(self.table.classes):
-                for group in range(GROUPS):
-                    evidence_out[group, c, i] = self.terms[c].evidence[group]
-        return evidence, known
+            self.weigh(own, weight)
+            # A class's only example says nothing of how well the class is recognised.
+            if self.known and self.stats[own].weight > weight * (1 + DUST):
+                known_out[i], truth_out[i] = self.known, own
+                for c in range(self.table.classes):
+                    for group in range(GROUPS):
+                        evidence_out[group, c, i] = self.terms[c].evidence[group]
+                i += 1
+        return evidence[:, :, :i], known[:i], truth[:i]
 
     def contributions(self, text, Py_ssize_t tokens):
         """What each token adds to each class's score, [token, class]. A pair's share is halved."""
         cdef Feature* feature
-        cdef Py_ssize_t i, c, left, right
-        cdef double amount
-        result = np.zeros((tokens, self.table.classes))
+        cdef Py_ssize_t i, c, left, right, classes = self.table.classes
+        cdef double part
+        result = np.zeros((tokens, classes))
         cdef double[:, :] out = result
         self.look_up(text)
-        self.decide()
-        for i in range(self.reader.count if self.table.classes and tokens else 0):
-            feature = self.reader.features + i
-            if not self.measure(feature, -1, 0):
+        if self.decide() < 0 or not tokens:
+            return result
+        for i in range(self.places if self.calibrated else self.reader.count):
+            feature = self.placed[i] if self.calibrated else self.reader.features + i
+            if feature == NULL:
                 continue
-            amount = feature.count * self.scale(feature.group) / 2
-            if self.calibrated:
-                amount *= self.emphasis()
             right = min(<Py_ssize_t>feature.token, tokens - 1)
             left = min(max(<Py_ssize_t>feature.token - (feature.kind == PAIR), 0), right)
-            for c in range(self.table.classes):
-                out[left, c] += amount * (self.terms[c].lift + self.terms[c].floor)
-                out[right, c] += amount * (self.terms[c].lift + self.terms[c].floor)
+            for c in range(classes):
+                if self.calibrated:
+                    part = self.logs[c * self.places + i] * self.amounts[i] * self.scale(feature.group)
+                else:
+                    part = self.likelihood(feature, c)
+                out[left, c] += part / 2
+                out[right, c] += part / 2
         return result
 
     def row(self, bytes name):

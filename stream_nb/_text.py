@@ -97,7 +97,7 @@ class TextClassifier(NaiveBayes):
         if self._counts.clock:
             self.learn_many([x], [y], [ts])
         else:
-            self._counts.learn(self._document(x), y)
+            self._counts.learn(x if type(x) is str else self._document(x), y)
 
     def learn_many(self, X: Any, y: Any, ts: Any = None) -> None:
         """`learn_one` for lists, series or a data frame; if any row is bad, none is learned."""
@@ -140,7 +140,8 @@ class TextClassifier(NaiveBayes):
         return x[self.on]
 
     def _documents(self, X: Any) -> list[Any]:
-        return [x if type(x) is str else self._document(x) for x in _frames.column(X, self.on)]
+        rows = _frames.column(X, self.on)
+        return rows if set(map(type, rows)) == {str} else list(map(self._document, rows))
 
     def _more_tags(self) -> set[str]:
         return {base.tags.TEXT_INPUT}

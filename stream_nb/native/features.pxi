@@ -23,21 +23,21 @@ cdef struct Feature:
     char telling  # a word or emoji, as against a sign, link or mention
 
 
-cdef uint64_t NEGATIONS[13]
-NEGATIONS[:] = [
-    int.from_bytes(word.ljust(8, b"\0"), sys.byteorder)
-    for word in b"no not never cannot cant dont wont didnt isnt doesnt wasnt aint without".split()
-]
+cdef inline size_t negation_slot(uint64_t word) noexcept:
+    return word * 0x9E3779B97F4A7C15ULL >> 56
+
+
+cdef uint64_t NEGATIONS[256]
+for _word in b"no not never cannot cant dont wont didnt isnt doesnt wasnt aint without".split():
+    _number = int.from_bytes(_word.ljust(8, b"\0"), sys.byteorder)
+    assert not NEGATIONS[negation_slot(_number)]
+    NEGATIONS[negation_slot(_number)] = _number
 
 
 cdef inline bint negates(const char* word, Py_ssize_t size) noexcept:
-    if size > 3 and memcmp(word + size - 3, b"n't", 3) == 0:
-        return True
+    """The spelling starts with "<s> ", so there are always three bytes to look back at."""
     cdef uint64_t start = load(word) & load(KEEP + 16 - min(size, 8))
-    cdef bint found = False
-    for i in range(13):
-        found |= start == NEGATIONS[i]
-    return found
+    return (NEGATIONS[negation_slot(start)] == start) | (memcmp(word + size - 3, b"n't", 3) == 0)
 
 
 cdef inline const char* next_character(const char* at) noexcept:
@@ -53,9 +53,10 @@ cdef class Reader:
     cdef Buffer storage
     cdef Feature* features
     cdef Py_ssize_t count
+    cdef Index index  # where they will be looked up, so that memory can be asked for early
 
     def __cinit__(self):
-        self.storage = Buffer()
+        self.storage, self.index = Buffer(), Index()
 
     cdef int read(self, document) except -1:
         raise NotImplementedError
@@ -169,26 +170,33 @@ cdef class TextReader(Reader):
         cdef Token* last = self.tokenizer.tokens + self.tokenizer.count - 1
         cdef Py_ssize_t most = 2 * self.tokenizer.count + 1 + self.pieces * (last.start + last.size)
         self.features = <Feature*>self.storage.reserve(most * sizeof(Feature))
-        cdef Feature* end = self.note_tokens(self.features)
+        cdef Feature* end = self.announce(self.features, self.note_tokens(self.features))
         if self.pairs:
-            end = self.note_pairs(end)
+            end = self.announce(end, self.note_pairs(end))
         if self.pieces:
-            end = self.note_pieces(end)
+            end = self.announce(end, self.note_pieces(end))
         return self.fold_repeats(end - self.features)
 
+    cdef inline Feature* announce(self, Feature* feature, Feature* end) noexcept:
+        """Ask for these features' slots now, so that they arrive during the work that follows."""
+        while feature < end:
+            prefetch(self.index.home(feature.hash))
+            feature += 1
+        return end
+
     cdef Feature* note_tokens(self, Feature* feature) noexcept:
-        cdef Py_ssize_t i, reach = 0
-        cdef Token* token
-        cdef const char* word
+        cdef const char* spelling = self.tokenizer.spelling.data
+        cdef Py_ssize_t i, reach = 0, full_reach = NEGATION_REACH * self.tokenizer.tweets
+        cdef Token token
+        cdef bint negated
         for i in range(self.tokenizer.count):
-            token = self.tokenizer.tokens + i
-            word = self.tokenizer.spelling.data + token.start
-            feature = note(feature, NEGATED if reach > 0 and token.sort == WORD else TOKEN, 0,
-                           word, token.size, i)
-            feature[-1].telling = token.sort <= EMOJI
-            reach = reach - 1 if token.sort in (WORD, PLACEHOLDER) else 0
-            if self.tokenizer.tweets and negates(word, token.size):
-                reach = NEGATION_REACH
+            token = self.tokenizer.tokens[i]
+            negated = (reach > 0) & (token.sort == WORD)
+            feature = note(feature, NEGATED if negated else TOKEN, 0, spelling + token.start,
+                           token.size, i)
+            (feature - 1).telling = token.sort <= EMOJI
+            reach = (reach - 1) * ((token.sort == WORD) | (token.sort == PLACEHOLDER))
+            reach = max(reach, full_reach * negates(spelling + token.start, token.size))
         return feature
 
     cdef Feature* note_pairs(self, Feature* feature) noexcept:
@@ -214,6 +222,11 @@ cdef class TextReader(Reader):
                 continue
             start = self.tokenizer.spelling.data + token.start - 1
             stop = start + token.size + 2
+            if self.tokenizer.ascii:
+                while start + 4 <= stop:
+                    feature = note(feature, PIECE, 2, start, 4, i)
+                    start += 1
+                continue
             end = next_character(next_character(next_character(start + 1)))
             if end >= stop:  # fewer than three characters
                 continue
@@ -224,16 +237,18 @@ cdef class TextReader(Reader):
 
     cdef int fold_repeats(self, Py_ssize_t count) except -1:
         """Keep each feature once, with its number of occurrences unless only presence counts."""
-        cdef size_t at, mask = 255
-        while mask < <size_t>count * 8:
+        cdef size_t at, mask = 1023
+        while mask < <size_t>count * 16:
             mask = 2 * mask + 1
         cdef uint32_t* seen = <uint32_t*>self.seen.reserve(4 * (mask + 1))
         cdef Feature* features = self.features
         cdef Py_ssize_t i, kept = 0
+        cdef uint64_t hash
         memset(seen, 0, 4 * (mask + 1))
         for i in range(count):
-            at = (features[i].hash >> 8) & mask
-            while seen[at] and features[seen[at] - 1].hash != features[i].hash:
+            hash = features[i].hash
+            at = (hash >> 8) & mask
+            while seen[at] and features[seen[at] - 1].hash != hash:
                 at = (at + 1) & mask
             if seen[at]:
                 features[seen[at] - 1].count += not self.presence

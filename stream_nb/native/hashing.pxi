@@ -1,6 +1,17 @@
 # What every table here is made of: growing memory, a hash, and an index from hash to row.
 
 cdef extern from *:
+    """
+    #include <sys/mman.h>
+    /* Large tables are read at random, so with small pages most reads would also miss the TLB. */
+    static void prefer_huge_pages(void *start, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        size_t skew = (size_t)start % 4096;
+        if (size >= 2 << 20) madvise((char *)start - skew, size + skew, MADV_HUGEPAGE);
+    #endif
+    }
+    """
+    void prefer_huge_pages(void*, size_t) noexcept nogil
     ctypedef unsigned long long uint128 "unsigned __int128"
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
 
@@ -10,23 +21,31 @@ cdef enum:
 
 @cython.final
 cdef class Buffer:
-    """Raw memory that grows geometrically and is freed with its owner."""
+    """Raw memory that starts on a cache line, grows geometrically and is freed with its owner."""
 
     cdef char* data
+    cdef char* block
     cdef size_t capacity
 
     def __dealloc__(self):
-        free(self.data)
+        free(self.block)
 
     cdef inline char* reserve(self, size_t size) except NULL:
-        cdef char* grown
         if size + SLACK > self.capacity:
-            size += size // 2 + SLACK
-            grown = <char*>realloc(self.data, size)
-            if grown == NULL:
-                raise MemoryError()
-            self.data, self.capacity = grown, size
+            self.grow(size + size // 2 + SLACK)
         return self.data
+
+    cdef int grow(self, size_t size) except -1:
+        cdef size_t skew = self.data - self.block
+        cdef char* block = <char*>realloc(self.block, size + 64)
+        if block == NULL:
+            raise MemoryError()
+        prefer_huge_pages(block, size + 64)
+        self.block, self.data = block, block + (-<size_t>block & 63)
+        if self.data != block + skew:
+            memmove(self.data, block + skew, self.capacity)
+        self.capacity = size
+        return 0
 
 
 cdef inline uint64_t mix(uint64_t a, uint64_t b) noexcept nogil:
@@ -106,6 +125,7 @@ cdef class Index:
         cdef uint64_t* slots = <uint64_t*>malloc(sizeof(uint64_t) << bits) if bits < 32 else NULL
         if slots == NULL:
             raise MemoryError()
+        prefer_huge_pages(slots, sizeof(uint64_t) << bits)
         self.slots, self.mask, self.shift = slots, (<size_t>1 << bits) - 1, 64 - bits
         self.clear()
         for at in range(old_size):
@@ -119,6 +139,15 @@ cdef class Index:
 
     cdef inline uint64_t* home(self, uint64_t hash) noexcept nogil:
         return self.slots + (hash >> self.shift)
+
+    cdef inline Py_ssize_t guess(self, uint64_t hash) noexcept nogil:
+        """The first row that may have this hash, or -1 if none has."""
+        cdef size_t at = hash >> self.shift
+        cdef uint64_t slot = self.slots[at]
+        while (slot != 0) & ((slot ^ hash) >> 32 != 0):
+            at = (at + 1) & self.mask
+            slot = self.slots[at]
+        return <Py_ssize_t><uint32_t>slot - 1
 
     cdef inline Py_ssize_t find(self, uint64_t hash, const char* rows, size_t stride) noexcept nogil:
         """The row that starts with this hash, or -1."""

@@ -43,11 +43,11 @@ cdef class Table:
         cdef size_t stride = self.stride
         cdef Py_ssize_t i, count = reader.count
         for i in range(count):
-            prefetch(index.home(features[i].hash))
+            features[i].row = index.guess(features[i].hash)
+            prefetch(rows + features[i].row * stride)
         for i in range(count):
-            prefetch(rows + <uint32_t>index.home(features[i].hash)[0] * stride - stride)
-        for i in range(count):
-            features[i].row = index.find(features[i].hash, rows, stride)
+            if features[i].row >= 0 and load(rows + features[i].row * stride) != features[i].hash:
+                features[i].row = index.find(features[i].hash, rows, stride)
 
     cdef double add(self, Reader reader, Py_ssize_t column, double weight) except -1:
         """Count a document that `find` has seen; return how much was added."""
@@ -162,6 +162,7 @@ cdef class Table:
 
     cdef int keep(self, const unsigned char[::1] wanted) except -1:
         """Remove the rows of `view` that are not wanted."""
+        cdef Py_ssize_t row
         for row in range(self.used):
             if not wanted[row]:
                 self.hash(row)[0] = 0
@@ -171,6 +172,7 @@ cdef class Table:
 
     cdef tuple spellings(self):
         """All names end to end, and the size of each."""
+        cdef Py_ssize_t row
         self.compact()
         sizes = np.empty(self.used, np.uint32)
         cdef uint32_t[::1] out = sizes

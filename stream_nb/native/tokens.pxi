@@ -58,6 +58,10 @@ cdef uint32_t classify(Py_UCS4 code) except 0:
     return (SYMBOL if category in ("So", "Cn") else PUNCTUATION) | value
 
 
+for _code in range(128):
+    CHARACTERS[_code] = classify(_code)
+
+
 def _decode_entity(match):
     return html.unescape(match[0])
 
@@ -83,14 +87,17 @@ cdef inline char* put_all(char* out, const char* word) noexcept:
 
 
 cdef inline bint starts(const uint32_t* at, const char* prefix) noexcept:
-    while prefix[0] and at[0] & CODE == <uint32_t>prefix[0]:
-        at += 1
-        prefix += 1
-    return not prefix[0]
+    for i in range(strlen(prefix)):
+        if at[i] & CODE != <uint32_t>prefix[i]:
+            return False
+    return True
 
 
 cdef inline bint among(uint32_t character, const char* choices) noexcept:
-    return character & CODE < 128 and strchr(choices, character & CODE) != NULL
+    cdef bint found = False
+    for i in range(strlen(choices)):
+        found |= character & CODE == <uint32_t>choices[i]
+    return found
 
 
 cdef inline bint is_flag_half(uint32_t character) noexcept:
@@ -105,9 +112,28 @@ cdef inline int emoticon_size(const uint32_t* at) noexcept:
     cdef int mouth = 2 if among(at[1], "-'") else 1
     if at[mouth + 1] & ALPHANUMERIC:
         return 0
-    if among(at[mouth], "()[]|") or among(at[mouth], "dpo/") and not at[-1] & ALPHANUMERIC:
+    if among(at[mouth], "()[]|") or among(at[mouth], "dpo/") and not (at - 1)[0] & ALPHANUMERIC:
         return mouth + 1
     return 0
+
+
+cdef inline const uint32_t* copy_simple_word(const uint32_t* at, char** cursor) noexcept:
+    """Copy the commonest sort of word, ASCII letters that need no rule; else return NULL."""
+    cdef char* out = cursor[0]
+    cdef uint32_t previous = 0, character = at[0]
+    cdef bint special = False
+    cdef Py_ssize_t size = 0
+    while character >> 7 == LETTER >> 7:
+        out[size] = <char>character
+        size += 1
+        special |= (previous == character) & (character == at[size])
+        previous, character = character, at[size]
+    special |= (character & IN_WORD != 0) | (character & CODE == 39) | (size > LONGEST_TOKEN)
+    # "www." has a run of three, so of the links only "http:" and "https:" are left.
+    if special | (character & CODE == 58) | (size == 0):
+        return NULL
+    cursor[0] = out + size
+    return at + size
 
 
 cdef inline const uint32_t* copy_post_word(const uint32_t* at, char** cursor) noexcept:
@@ -138,6 +164,7 @@ cdef class Tokenizer:
     """Spells a text's tokens as `<s> one two </s>`, of which every feature is a slice."""
 
     cdef bint tweets
+    cdef bint ascii  # whether the last text was
     cdef Buffer folded, origins, spelling, found
     cdef Token* tokens
     cdef Py_ssize_t count
@@ -147,8 +174,10 @@ cdef class Tokenizer:
         self.folded, self.origins, self.spelling, self.found = Buffer(), Buffer(), Buffer(), Buffer()
 
     cdef str clean(self, str text):
-        if self.tweets and "&" in text:
-            text = _ENTITY.sub(_decode_entity, text)
+        if self.tweets and "&" in text and ";" in text:
+            # By far the commonest entity is spared the regular expression.
+            common = text.count("&") == text.count("&amp;")
+            text = text.replace("&amp;", "&") if common else _ENTITY.sub(_decode_entity, text)
         return text if PyUnicode_KIND(text) == 1 else unicodedata.normalize("NFC", text)
 
     cdef Py_ssize_t fold(self, str text, bint traced) except -1:
@@ -161,6 +190,11 @@ cdef class Tokenizer:
         cdef uint32_t code, character
         if traced:
             origins = <Py_ssize_t*>self.origins.reserve(sizeof(Py_ssize_t) * (length + 1))
+        self.ascii = PyUnicode_IS_ASCII(text)
+        if self.ascii and not traced:
+            for i in range(length):
+                out[i] = CHARACTERS[(<const unsigned char*>data)[i]]
+            size, length = length, 0
         for i in range(length):
             code = PyUnicode_READ(width, data, i)
             character = CHARACTERS[code]
@@ -175,7 +209,7 @@ cdef class Tokenizer:
             size += 1
         if traced:
             origins[size] = length
-        out[-1] = out[size] = out[size + 1] = out[size + 2] = out[size + 3] = SPACE | 32
+        (out - 1)[0] = out[size] = out[size + 1] = out[size + 2] = out[size + 3] = SPACE | 32
         return size
 
     cdef int split(self, str text, bint traced) except -1:
@@ -188,12 +222,15 @@ cdef class Tokenizer:
         cdef char* out = put_all(spelling, "<s> ")
         cdef Token* token
         self.tokens = token = <Token*>self.found.reserve(sizeof(Token) * most)
-        while at < first + size and token < self.tokens + most:
-            if not at[0] & (ALPHANUMERIC | SOLO | (PUNCTUATION | SYMBOL if self.tweets else 0)):
+        cdef Token* full = token + most
+        cdef bint tweets = self.tweets
+        cdef uint32_t opens = ALPHANUMERIC | SOLO | (PUNCTUATION | SYMBOL if tweets else 0)
+        while at < first + size and token < full:
+            if not at[0] & opens:
                 at += 1
                 continue
             token.start, token.begin, token.sort = out - spelling, at - first, WORD
-            if self.tweets and not at[0] & SOLO:
+            if tweets and not at[0] & SOLO:
                 at = read_post_token(at, &out, &token.sort)
             else:
                 at = read_plain_token(at, &out)
@@ -203,6 +240,7 @@ cdef class Tokenizer:
                 token.end = (<Py_ssize_t*>self.origins.data)[token.end]
             out = put(out, 32)
             token += 1
+            at += at[0] == SPACE | 32  # the usual single space, without a branch
         put_all(out, "</s>")
         self.count = token - self.tokens
         return 0
@@ -220,6 +258,9 @@ cdef inline const uint32_t* read_plain_token(const uint32_t* at, char** out) noe
 
 cdef inline const uint32_t* read_post_token(const uint32_t* at, char** out, Sort* sort) noexcept:
     cdef int i, size
+    cdef const uint32_t* end = copy_simple_word(at, out)
+    if end:
+        return end
     if at[0] & ALPHANUMERIC:
         if not (starts(at, "http://") or starts(at, "https://") or starts(at, "www.")):
             return copy_post_word(at, out)
@@ -229,7 +270,7 @@ cdef inline const uint32_t* read_post_token(const uint32_t* at, char** out, Sort
         return at
     if starts(at, "#") and at[1] & ALPHANUMERIC:
         return copy_post_word(at, out)
-    if starts(at, "@") and at[1] & ALPHANUMERIC and not at[-1] & ALPHANUMERIC:
+    if starts(at, "@") and at[1] & ALPHANUMERIC and not (at - 1)[0] & ALPHANUMERIC:
         while at[0] & IN_WORD or among(at[0], "@.-") and at[1] & ALPHANUMERIC:
             at += 1
         out[0], sort[0] = put_all(out[0], "<user>"), PLACEHOLDER

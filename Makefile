@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNEL := pyproject.toml stream_nb/_kernel.pyx $(wildcard stream_nb/native/*.pxi)
+
+.PHONY: demo test lint benchmark clean
+
+demo: .venv/installed  ## FILE=posts.csv replays your own file
+	@$(BIN)/stream-nb demo $(if $(FILE),"$$FILE")
+	@printf '\nTo have stream-nb on your PATH:  . .venv/bin/activate\n'
+
+test: .venv/installed-test
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/installed-lint .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/installed-benchmark  ## runs them all; fails at the end if a target was missed
+	@status=0; for name in accuracy drift speed broker longevity page; do \
+		echo "## $$name"; $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+clean:
+	rm -rf .venv build *.egg-info stream_nb/_kernel.c stream_nb/_kernel.*.so
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(KERNEL) | $(BIN)/python
+	@echo "Installing into .venv, and compiling the kernel (about a minute)..."
+	@touch stream_nb/_kernel.pyx
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .streams import Source
 
 RECENT = 2000  # training events that the recent figures cover
+OUTCOMES = ("learned", "repeated", "corrected", "forgotten", "not_learned")
 
 
 @dataclass
@@ -30,8 +31,7 @@ class Status:
     learner: "Learner | None" = None  # the model in use
     caught_up: bool = False  # with the training stream, at least once
 
-    # learned, repeated, corrected, forgotten and not_learned
-    outcomes: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[str] = field(default_factory=Counter)  # of training events
     labelled: Counter[str] = field(default_factory=Counter)
     abstained: Counter[str] = field(default_factory=Counter)
     rejected: Counter[tuple[str, str]] = field(default_factory=Counter)  # by stream and reason

@@ -1,1 +1,5 @@
-"""The page, API, metrics and health checks behind `--http`."""
+"""What `--http` serves: metrics, health, the API and the page."""
+
+from .server import serve
+
+__all__ = ["serve"]

@@ -1,0 +1,192 @@
+"""Topics on a real broker, as another team's programs would write, read and alter them."""
+
+import contextlib
+import functools
+import json
+import threading
+import time
+import uuid
+
+import confluent_kafka as ck
+import pytest
+from confluent_kafka import admin
+
+from support import until
+
+CLIENTS = ("kafka-python", "confluent")
+both_clients = pytest.mark.parametrize("client", CLIENTS)
+
+# The least that a broker allows, so that a killed labeller is soon replaced.
+QUICK_FAILOVER = {
+    "STREAM_NB_KAFKA_SESSION_TIMEOUT_MS": "6000",
+    "STREAM_NB_KAFKA_TRANSACTION_TIMEOUT_MS": "5000",
+}
+
+
+def _config(servers, **more):
+    return {"bootstrap.servers": servers, "log_level": 0, "reconnect.backoff.max.ms": 500} | more
+
+
+@functools.cache
+def _admin(servers):
+    return admin.AdminClient(_config(servers))
+
+
+def _result(futures):
+    (future,) = futures.values()
+    return future.result(60)
+
+
+class Topic:
+    """A new topic. As a string it is its kafka:// address."""
+
+    def __init__(self, servers, partitions=3, config=None, name=None):
+        """With a `name`, the topic exists already."""
+        self.servers, self.partitions, self._config = servers, partitions, config or {}
+        self.name = name or f"test-{uuid.uuid4().hex[:12]}"
+        self._admin = _admin(servers)
+        if not name:
+            self.create()
+
+    def __str__(self):
+        return f"kafka://{self.servers}/{self.name}"
+
+    def create(self):
+        new = admin.NewTopic(self.name, self.partitions, 1, config=self._config)
+        _result(self._admin.create_topics([new]))
+        until(self._is_served)
+
+    def delete(self):
+        _result(self._admin.delete_topics([self.name]))
+        until(lambda: self.name not in self._admin.list_topics(timeout=30).topics)
+
+    def add_partition(self):
+        self.partitions += 1
+        _result(self._admin.create_partitions([admin.NewPartitions(self.name, self.partitions)]))
+        until(self._is_served)
+
+    def expire(self):
+        """Drop all messages, as retention does."""
+        for partition, end in enumerate(self.ends()):
+            _result(self._admin.delete_records([ck.TopicPartition(self.name, partition, end)]))
+
+    def settings(self):
+        found = _result(self._admin.describe_configs([admin.ConfigResource("topic", self.name)]))
+        count = len(self._admin.list_topics(self.name, 30).topics[self.name].partitions)
+        return {name: entry.value for name, entry in found.items()} | {"partitions": count}
+
+    def starts(self):
+        return self._offsets(admin.OffsetSpec.earliest())
+
+    def ends(self):
+        return self._offsets(admin.OffsetSpec.latest())
+
+    def committed(self, group):
+        """The group's offsets, as kafka-consumer-groups.sh and the lag exporters get them."""
+        request = [ck.ConsumerGroupTopicPartitions(group)]
+        found = _result(self._admin.list_consumer_group_offsets(request)).topic_partitions
+        offsets = {at.partition: at.offset for at in found if at.topic == self.name}
+        return [offsets.get(partition, 0) for partition in range(self.partitions)]
+
+    def members(self, group):
+        """How many members of the group have been given partitions."""
+        found = _result(self._admin.describe_consumer_groups([group]))
+        return sum(bool(member.assignment.topic_partitions) for member in found.members)
+
+    def producer(self, **config):
+        settings = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 1}
+        producer = ck.Producer(_config(self.servers, **settings | config))
+        producer.list_topics(self.name, 30)
+        return producer
+
+    def send(self, messages, partition=-1, producer=None):
+        """Each is an event, keyed by its id; a value, as bytes or None; or a key and a value."""
+        producer, errors = self.producer() if producer is None else producer, []
+        for message in messages:
+            if isinstance(message, dict):
+                message = message.get("id"), json.dumps(message)
+            key, value = message if isinstance(message, tuple) else (None, message)
+            producer.produce(self.name, value, key, partition, lambda e, _: errors.append(e))
+        assert producer.flush(90) == 0
+        assert not any(errors), errors
+        return self
+
+    def transact(self, messages, commit):
+        producer = self.producer(**{"transactional.id": uuid.uuid4().hex})
+        producer.init_transactions(60)
+        producer.begin_transaction()
+        self.send(messages, producer=producer)
+        (producer.commit_transaction if commit else producer.abort_transaction)(60)
+
+    @contextlib.contextmanager
+    def traffic(self, events):
+        """Send about 500 events a second during the block. Yields the list of those sent."""
+        sent, done, producer = [], threading.Event(), self.producer()
+
+        def send():
+            for start in range(0, len(events), 25):
+                if done.wait(0.05):
+                    return
+                self.send(events[start : start + 25], producer=producer)
+                sent.extend(events[start : start + 25])
+
+        thread = threading.Thread(target=send, daemon=True)
+        thread.start()
+        try:
+            yield sent
+        finally:
+            done.set()
+            thread.join()
+
+    def messages(self):
+        """All committed messages, in order within each partition."""
+        settings = {"group.id": "tests", "enable.auto.commit": False, "enable.partition.eof": True}
+        consumer = ck.Consumer(_config(self.servers, **settings, **{"fetch.wait.max.ms": 10}))
+        unread, messages = set(range(self.partitions)), []
+        deadline = time.monotonic() + 60
+        with contextlib.closing(consumer):
+            consumer.assign([ck.TopicPartition(self.name, p, ck.OFFSET_BEGINNING) for p in unread])
+            while unread:
+                assert time.monotonic() < deadline, f"cannot read {self}"
+                for message in consumer.consume(10_000, 0.02):
+                    if not message.error():
+                        messages.append(message)
+                    elif message.error().code() == ck.KafkaError._PARTITION_EOF:
+                        unread.discard(message.partition())
+        return messages
+
+    def read(self):
+        return [json.loads(message.value()) for message in self.messages()]
+
+    def ids(self):
+        return sorted(record["id"] for record in self.read())
+
+    def _offsets(self, spec):
+        request = {ck.TopicPartition(self.name, p): spec for p in range(self.partitions)}
+        found = self._admin.list_offsets(request, request_timeout=30)
+        return [found[at].result().offset for at in sorted(found, key=lambda at: at.partition)]
+
+    def _is_served(self):
+        try:
+            return self.ends()
+        except ck.KafkaException:
+            return False
+
+
+def ids_of(events):
+    return sorted(event["id"] for event in events)
+
+
+def group_of(posts, output):
+    """The labellers' default group."""
+    return f"stream-nb-label.{posts.name}.{output.name}"
+
+
+def drained(posts, output):
+    """Wait until the labellers have committed every post."""
+    until(lambda: posts.committed(group_of(posts, output)) == posts.ends(), 90)
+
+
+def mirrored(training):
+    """Wait until the trainer has read every event."""
+    until(lambda: training.committed(f"stream-nb-train.{training.name}") == training.ends())

@@ -71,8 +71,10 @@ class Configuration:
             elif name in _TYPES:
                 self._set(name, value, f"{key} in {file}")
             else:
-                hint = "Settings go at the top, in no table." if isinstance(value, dict) else ""
-                raise CommandError(f"{file}: unknown key {key!r}. {suggest(name, _TYPES) or hint}")
+                hint = suggest(name, _TYPES)
+                if isinstance(value, dict):
+                    hint = "Settings go at the top, in no table; the only table is [kafka]."
+                raise CommandError(f"{file}: unknown key {key!r}. {hint}")
 
     def _read_variables(self) -> None:
         for variable, value in os.environ.items():

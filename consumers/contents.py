@@ -9,7 +9,7 @@ from stream_nb import SnapshotError, TextClassifier, _folder
 from stream_nb._snapshot import Snapshot
 from stream_nb._state import KINDS, State
 
-from .files.sink import spreadsheet_cell
+from .files.cells import spreadsheet_cell
 from .learner import Progress
 
 

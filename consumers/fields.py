@@ -84,9 +84,11 @@ def read_label(value: Any) -> str | None:
         raise Rejection("wrong_type", f"the label is {kind_of(value)}")
     if isinstance(value, float) and math.isinf(value):
         return None
-    label = unicodedata.normalize("NFC", " ".join(well_formed(str(value)).lower().split()))
+    label = " ".join(unicodedata.normalize("NFKC", well_formed(str(value))).lower().split())
     if len(label) > LONGEST_LABEL:
         raise Rejection("label_too_long", f"the label has over {LONGEST_LABEL} characters")
+    if sentence := re.fullmatch(r"([^.]*\w)\.", label):  # "Positive." but not "U.S."
+        label = sentence[1]
     if number := _WHOLE_NUMBER.fullmatch(label):
         return number[1]
     return None if label in _MISSING else label
@@ -124,6 +126,8 @@ def read_time(value: Any) -> float | None:
             return _parse_date(spelled)
         if not abs(number) < 1e20:
             raise ValueError("it is out of range")
+        if isinstance(value, str) and abs(number) < 1e6:
+            raise ValueError("it may be a spreadsheet's day number; format the column as dates")
         while abs(number) >= 1e11:  # milli-, micro- or nanoseconds
             number /= 1000
         return number

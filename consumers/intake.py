@@ -26,7 +26,7 @@ class Intake:
     ) -> None:
         self.source, self.parser = source, parser
         self._stream, self._status, self._dead = stream, status, dead
-        self._known = self._proven = False
+        self._known = self._proven = self._any_text = False
         self._accepted = 0
         self._reasons: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
@@ -54,6 +54,7 @@ class Intake:
         if parsed.rejections:
             self._set_aside(batch, parsed.rejections)
         if not self._proven:
+            self._any_text = self._any_text or any(parsed.events.texts)
             self._judge()
         return parsed.events
 
@@ -95,6 +96,10 @@ class Intake:
                 f"{seen - self._accepted:,} of {seen:,} messages in {self.source.name} were "
                 f"rejected ({self._examples[reason]}). {REASONS[reason]} "
                 "To go on regardless, pass --max-rejected 1."
+            )
+        if self.parser.classes and self._accepted > 5 and not (self._any_text or self._known):
+            raise UnusableSourceError(
+                f"Every text in {self.source.name} is empty. {REASONS['no_text']}"
             )
         self._proven = True
 

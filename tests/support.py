@@ -1,5 +1,6 @@
 """Plain helpers for tests."""
 
+import contextlib
 import json
 import os
 import signal
@@ -12,6 +13,9 @@ from pathlib import Path
 import pytest
 
 from stream_nb import TextClassifier
+from stream_nb_consumers.files.source import FileSource
+from stream_nb_consumers.parser import Classes, Parser
+from stream_nb_consumers.settings import Reading, Rules
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -49,6 +53,20 @@ def write_lines(path, events, mode="w"):
     with path.open(mode) as file:
         file.writelines(json.dumps(event) + "\n" for event in events)
     return path
+
+
+def read_events(path, content, labelled=True, **options):
+    """Write a file, and return its (id, text, label) rows and its (line, reason) rejections."""
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    reading, rows, rejected = Reading(**options), [], []
+    parser = Parser(reading, Classes(Rules()) if labelled else None)
+    with contextlib.closing(FileSource(str(path), reading, False, labelled, 100)) as source:
+        while not source.caught_up:
+            parsed = parser.parse(batch := source.read(0))
+            labels = parsed.events.labels or [None] * len(parsed.events.ids)
+            rows += zip(parsed.events.ids, parsed.events.texts, labels, strict=True)
+            rejected += [(batch.place(at)["line"], why.reason) for at, why in parsed.rejections]
+    return rows, rejected
 
 
 def sample_events(count=None):

@@ -39,12 +39,12 @@ def report(model, examples):
 
 
 def test_nine_in_ten_tweets_labelled_at_nine_tenths_are_right(airline):
-    test = airline[8000:]
-    pairs = zip(test, guesses(trained(airline[:8000]), test), strict=True)
-    right = [
-        truth == label for (_, truth), (label, confidence) in pairs if 0.85 < confidence < 0.95
-    ]
-    assert len(right) > 500
+    right = []
+    for fold in range(5):  # every tweet is scored once, by a model that has not seen it
+        model = trained([example for n, example in enumerate(airline) if n % 5 != fold])
+        pairs = zip(airline[fold::5], guesses(model, airline[fold::5]), strict=True)
+        right += [truth == label for (_, truth), (label, sure) in pairs if 0.85 < sure < 0.95]
+    assert len(right) > 2000
     assert sum(right) / len(right) == pytest.approx(0.9, abs=0.03)
 
 

@@ -1,6 +1,7 @@
 """Turns a function and some groups of settings into a command, and errors into messages."""
 
 import inspect
+import io
 import logging
 import os
 import sys
@@ -165,5 +166,7 @@ def _options(
 def main() -> None:
     # The fits are tiny; a pool of BLAS threads would only slow the start and spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that is not UTF-8 still gets tables
+        sys.stdout.reconfigure(errors="replace")
     logs.configure(Logging())
     guarded(lambda: app(prog_name="stream-nb"))

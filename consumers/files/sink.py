@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import re
 import stat
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from ..errors import CommandError
+from .cells import spreadsheet_cell
 from .source import extension_format
 
 _ROTATE_AT = 64 * 2**20
@@ -21,19 +21,6 @@ _LINE_BREAKS = {
     "\u2028".encode(): rb"\u2028",
     "\u2029".encode(): rb"\u2029",
 }
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-
-
-def spreadsheet_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    if isinstance(value, dict | list | msgspec.Raw):
-        value = msgspec.json.encode(value).decode()
-    if not isinstance(value, str):
-        return value
-    text = _CONTROL.sub("\ufffd", value.replace("\r\n", "\n"))
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 class FileSink:

@@ -11,7 +11,7 @@ from ..errors import CommandError
 from ..messages import Batch
 from ..settings import Reading
 from ..streams import Positions
-from .layout import find_layout, has_header
+from .layout import Layout, find_layout, has_header
 from .lines import HEAD_LINES, Lines, checksum_of
 from .table import Table
 
@@ -121,6 +121,7 @@ class FileSource:
             self._lines.close()
         self._lines, self._predecessor = lines, name != self._address
         self._table: Table | None = None
+        self.layout: Layout | None = None  # known after the first read, if this is a table
         self._syntax: str | None = None
         self._started = self._rewritten = False
 
@@ -199,8 +200,8 @@ class FileSource:
             raise CommandError(f"{self.name} starts with a line too long for a header or a post.")
         elif form or self._labelled or reading.text_field or has_header(lines.waiting, reading):
             separator = "\t" if form == "tsv" else ","
-            layout = find_layout(self.name, lines.waiting, reading, self._labelled, separator)
-            self._table = Table(lines, layout, reading)
+            self.layout = find_layout(self.name, lines.waiting, reading, self._labelled, separator)
+            self._table = Table(lines, self.layout, reading)
         else:
             self._syntax = "auto"
         return True

@@ -8,6 +8,7 @@ from .. import fields
 from ..errors import CommandError, Rejection
 from ..messages import Batch, Example
 from ..settings import Reading
+from .cells import cell_value
 from .layout import Layout
 from .lines import Lines
 
@@ -118,9 +119,14 @@ class Table:
             cells[layout.width - 1 :] = [layout.separator.join(cells[layout.width - 1 :])]
         if len(cells) <= layout.columns["text"]:
             raise Rejection("broken_row", f"it has {len(cells)} cells, not {layout.width}")
-        row = {role: cells[at].strip() for role, at in layout.columns.items() if at < len(cells)}
+        row = {
+            role: cell_value(cells[at]) for role, at in layout.columns.items() if at < len(cells)
+        }
         forget = "forget" in row and fields.read_flag(row["forget"])
-        return Example(row["text"], row.get("id"), row.get("label"), row.get("time"), forget)
+        identity = row.get("id", "")
+        if identity.endswith(".0") and identity[:-2].isdecimal():  # as pandas writes whole numbers
+            identity = identity[:-2]
+        return Example(row["text"], identity, row.get("label"), row.get("time"), forget)
 
     def _repeats_header(self, cells: list[str]) -> bool:
         """As where files were joined end to end."""

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from ._decay import Clock
 from ._kernel import CLASS, ENTRY
 from ._recipe import FEATURES_VERSION
-from ._state import State
+from ._state import KINDS, State
 
 FORMAT_VERSION = 1
 TEMPORARY = ".tmp"
@@ -168,8 +168,11 @@ def _assemble(manifest: _Manifest, arrays: dict[str, NDArray[Any]]) -> Snapshot:
         and np.isfinite(state.classes.view("<f8")).all()
         and state.sizes.all()
         and state.sizes.sum() == len(state.names)
+        and np.isin(state.kinds(), list(map(ord, KINDS))).all()
+        and (ledger["label"] < len(manifest.stream.get("classes", ()))).all()
     ):
         raise ValueError("its parts do not fit together")
+    str(state.names.data, "utf-8", "surrogatepass")  # raises unless the names are text
     parameters = manifest.parameters
     if isinstance(parameters.get("priors"), list):
         parameters["priors"] = dict(parameters["priors"])

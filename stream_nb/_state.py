@@ -34,6 +34,10 @@ class State:
         blob, ends = self.names.tobytes(), np.cumsum(self.sizes).tolist()
         return [blob[a:b].decode("utf-8", "surrogatepass") for a, b in pairwise([0, *ends])]
 
+    def kinds(self) -> NDArray[np.uint8]:
+        """The first byte of each feature's name."""
+        return self.names[np.cumsum(self.sizes) - self.sizes]
+
     def present_counts(self) -> NDArray[np.float64]:
         """The counts with decay applied: an event that happens now counts 1."""
         return self.counts / self.clock.weight(self.clock.now) if self.clock else self.counts
@@ -50,7 +54,7 @@ class State:
 
     def telling_words(self, most: int) -> dict[Any, list[str]]:
         """For each class, the words whose rate in it most surely exceeds their rate elsewhere."""
-        words = np.flatnonzero(self.names[np.cumsum(self.sizes) - self.sizes] == ord("w"))
+        words = np.flatnonzero(self.kinds() == ord("w"))
         counts, features = self.present_counts()[words], self.features()
         everywhere, result = counts.sum(axis=1), {}
         for label, inside in zip(self.labels, counts.T, strict=True):

@@ -79,6 +79,20 @@ def test_a_changed_or_cut_file_is_refused_or_read_unchanged(tmp_path_factory, dr
     assert digest(model) == digest(MultinomialNB.load(STORED / "v1-counts.zip"))
 
 
+@pytest.mark.parametrize(
+    ("member", "at"), [("names", -1), ("names", 128), ("ledger", -6), ("sizes", -1)]
+)
+def test_nonsense_under_a_good_checksum_is_refused(tmp_path, member, at):
+    with zipfile.ZipFile(next((STORED / "v1").iterdir())) as archive:
+        members = {name: bytearray(archive.read(name)) for name in archive.namelist()}
+    members[f"{member}.npy"][at] = 255
+    with zipfile.ZipFile(tmp_path / "forged.zip", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    with pytest.raises(DamagedSnapshotError):
+        TextClassifier.load(tmp_path / "forged.zip")
+
+
 @pytest.mark.parametrize("key", ["format_version", "features_version"])
 def test_a_future_version_is_refused_by_name_and_not_taken_for_damage(tmp_path, key):
     with zipfile.ZipFile(tmp_path / "future.zip", "w") as archive:

@@ -1,5 +1,8 @@
 """The demo: a real trainer and labeller, on files that it appends to as if posts were arriving."""
 
+import logging
+import math
+import time
 from collections.abc import Callable
 from contextlib import closing
 from importlib import resources
@@ -14,6 +17,8 @@ from .settings import Reading, Rules, Streaming, Training
 from .status import Status
 from .store import FolderWriter
 from .trainer import Trainer
+
+log = logging.getLogger("stream_nb")
 
 SAMPLE = str(resources.files(__package__) / "sample.jsonl")
 MOST_EXAMPLES = 100_000  # of a user's file; `train` has no such limit
@@ -71,21 +76,29 @@ def replay(
             training_sink.write(part)
             drain(lambda: trainer.step(events, 0))
 
+        def idle_until(moment: float) -> None:
+            """Labels from the page arrive meanwhile."""
+            while (left := moment - time.monotonic()) > 0 and not status.stop.is_set():
+                trainer.step(events, min(left, 0.1))
+
         start = min(int(len(examples) * _HEAD_START), 1000) if rate else 0
         size = 1 if rate else -(-len(examples) // _ROUNDS)
         learn(examples[:start])
         with program.serving(training):
             for at in range(start, len(examples), size):
-                part = examples[at : at + size]
+                part, began = examples[at : at + size], time.monotonic()
                 answers.clear()
                 post_sink.write([Example(example.text, example.id) for example in part])
                 drain(lambda: labeller.step(0))
                 learn(part)
                 on_round(part, answers)
-                if status.stop.wait(1 / rate if rate else 0):
+                if rate:
+                    idle_until(began + 1 / rate)
+                if status.stop.is_set():
                     break
-            while rate and not status.stop.is_set():  # labels from the page still arrive
-                trainer.step(events, 0.1)
+            if rate and not status.stop.is_set():
+                log.info("The replay is over. The page stays up until you press Ctrl-C.")
+                idle_until(math.inf)
         trainer.finish()
     return trainer
 

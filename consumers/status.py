@@ -27,6 +27,7 @@ class Status:
     beats: dict[str, float] = field(default_factory=dict)  # each loop's last time.monotonic()
     sources: dict[str, "Source"] = field(default_factory=dict)  # "training" and "posts"
     outages: dict[str, str] = field(default_factory=dict)  # topic address to cause
+    replay: str | None = None  # what the demo replays, so that the page can say so
 
     learner: "Learner | None" = None  # the model in use
     caught_up: bool = False  # with the training stream, at least once

@@ -56,6 +56,7 @@ def demo(
         status = program.status
         examples = replayer.load(config, source or replayer.SAMPLE, status)
         view = DemoView(source, examples)
+        status.replay = Path(source).name if source else "a model-written, model-labelled sample"
         pace, show = (rate, lambda *_: None) if watch else (None, view.show_round)
         view.finish(replayer.replay(config, examples, folder, status, pace, show))
 

@@ -1,10 +1,12 @@
 """The routes."""
 
 from collections.abc import Callable
+from importlib import resources
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
@@ -12,14 +14,21 @@ from starlette.routing import Route
 from ..settings import Labelling
 from ..status import Status
 from ..streams import Sink
+from .api import Api
+from .bodies import refusal
 from .health import why_unhealthy, why_unready
+from .labels import LabelWriter
 from .metrics import Metrics
+
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
 def application(
     labelling: Labelling, status: Status, open_sink: Callable[[], Sink] | None
 ) -> Starlette:
-    return Starlette(routes=_operations(status))
+    api = Api(labelling, status, LabelWriter(status, open_sink))
+    routes = [*_operations(status), *api.routes, *_page()]
+    return Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
 
 
 def _operations(status: Status) -> list[Route]:
@@ -39,6 +48,26 @@ def _operations(status: Status) -> list[Route]:
         return Response(encode(registry), headers={"Content-Type": kind})
 
     return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
+
+
+def _page() -> list[Route]:
+    """Read at the start, so that an upgrade on disk cannot give this process a newer page."""
+
+    def route(name: str, content: bytes) -> Route:
+        async def send(request: Request) -> Response:
+            return Response(content, media_type=_TYPES[name.rpartition(".")[2]])
+
+        return Route("/" if name == "index.html" else f"/static/{name}", send)
+
+    files = (resources.files(__package__) / "static").iterdir()
+    return [route(f.name, f.read_bytes()) for f in files if f.name.rpartition(".")[2] in _TYPES]
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    response = refusal(error.status_code, error.detail)
+    response.headers.update(error.headers or {})
+    return response
 
 
 def _verdict(faults: list[str]) -> Response:

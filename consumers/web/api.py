@@ -1,0 +1,113 @@
+"""The HTTP API, and the three further questions that the page asks."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, structs
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from ..errors import Rejection
+from ..fields import read_id
+from ..labeller import answer
+from ..messages import Answer
+from ..settings import Labelling
+from ..status import Status
+from .bodies import read_body, reply
+from .labels import LabelWriter
+from .overview import overview
+from .sample import Post
+from .timeline import WINDOWS
+from .traffic import Traffic
+
+LARGEST_BATCH = 1000
+
+_SHOWN = 40  # posts in the feed or the review queue
+
+
+class Query(Struct):
+    text: str
+    id: str | int | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            self.id = read_id(self.id)
+        except Rejection as rejection:
+            raise ValueError(rejection.detail) from None
+
+    @property
+    def identity(self) -> str | None:
+        return None if self.id is None else str(self.id)
+
+
+# A field such as "forget" must not be dropped in silence, and the example learned.
+class Submission(Query, kw_only=True, forbid_unknown_fields=True):
+    label: str | int | float | bool
+
+
+class Api:
+    """Whatever takes the model's lock runs on a pool of threads, so that probes never wait."""
+
+    def __init__(self, settings: Labelling, status: Status, labels: LabelWriter) -> None:
+        self._settings, self._status, self._labels = settings, status, labels
+        self._traffic = Traffic(status)
+        self.routes = [
+            Route("/api/predict", self.predict, methods=["POST"]),
+            Route("/api/explain", self.explain, methods=["POST"]),
+            Route("/api/labels", self.submit, methods=["POST"]),
+            Route("/api/status", self.status),
+            Route("/page/trends", self.trends),
+            Route("/page/feed", self.feed),
+            Route("/page/review", self.review),
+        ]
+
+    async def predict(self, request: Request) -> Response:
+        body = await read_body(
+            request, Query | Annotated[list[Query], Meta(max_length=LARGEST_BATCH)]
+        )
+        batch = isinstance(body, list)
+        answers = await run_in_threadpool(self._answer, body if batch else [body], False)
+        return reply(answers if batch else answers[0])
+
+    async def explain(self, request: Request) -> Response:
+        answers = await run_in_threadpool(self._answer, [await read_body(request, Query)], True)
+        return reply(answers[0])
+
+    async def submit(self, request: Request) -> Response:
+        given = await read_body(request, Submission)
+        if not given.text.strip():
+            raise HTTPException(422, "The text is empty, so there is nothing to learn.")
+        receipt = await run_in_threadpool(
+            self._labels.write, given.identity, given.text, given.label
+        )
+        self._traffic.sample.note_label(given.identity, given.text, receipt["label"] or "")
+        return reply(receipt, 202)
+
+    def status(self, request: Request) -> Response:
+        return reply(overview(self._status, self._labels))
+
+    async def trends(self, request: Request) -> Response:
+        window = request.query_params.get("window", "5m")
+        if window not in WINDOWS:
+            raise HTTPException(422, f"The window is one of {', '.join(WINDOWS)}.")
+        return reply(self._traffic.report(window))
+
+    async def feed(self, request: Request) -> Response:
+        label, word = request.query_params.get("label"), request.query_params.get("word", "")
+        return reply(_shown(self._traffic.sample.newest(_SHOWN, label, word.strip())))
+
+    async def review(self, request: Request) -> Response:
+        return reply(_shown(self._traffic.sample.least_certain(_SHOWN)))
+
+    def _answer(self, queries: list[Query], explain: bool) -> list[Answer]:
+        learner = self._status.learner
+        if learner is None:
+            raise HTTPException(503, "No model is loaded yet. Try again once it is.")
+        ids, texts = [query.identity for query in queries], [query.text for query in queries]
+        return answer(learner, ids, texts, structs.replace(self._settings, explain=explain))
+
+
+def _shown(posts: list[Post]) -> list[dict[str, Any]]:
+    return [{k: v for k, v in structs.asdict(post).items() if k != "words"} for post in posts]

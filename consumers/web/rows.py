@@ -1,0 +1,71 @@
+"""Adds one example to a training file, in the form that the file already has."""
+
+import codecs
+import csv
+import io
+import json
+import os
+from collections.abc import Container
+from contextlib import closing
+
+from ..errors import CommandError, Rejection
+from ..files.layout import Layout
+from ..files.sink import spreadsheet_cell
+from ..files.source import FileSource, extension_format
+from ..settings import Reading
+
+Cells = dict[str, str | None]  # by role: id, text and label
+
+
+def field_names(reading: Reading) -> dict[str, str]:
+    """The key under which the trainer looks for each role in JSON."""
+    return {role: getattr(reading, f"{role}_field") or role for role in ("id", "text", "label")}
+
+
+def append(path: str, reading: Reading, cells: Cells, classes: Container[str]) -> None:
+    """The file is opened each time, as it may have been rotated."""
+    codec = codecs.lookup(reading.encoding or "utf-8").name.removesuffix("-sig")
+    if "\n".encode(codec) != b"\n":
+        raise CommandError(f"Labels cannot be added to {path} in {codec}; save it as UTF-8.")
+    if layout := _layout(path, reading):
+        line = _row(layout, cells, classes)
+    else:
+        event = {key: cells[role] for role, key in field_names(reading).items()}
+        line = json.dumps({key: value for key, value in event.items() if value is not None})
+    if len(line) > reading.max_message_size:
+        raise Rejection("too_large", "it is longer than --max-message-size")
+    try:
+        data = f"{line}\n".encode(codec)
+    except UnicodeEncodeError:
+        raise Rejection("invalid_encoding", f"{codec} cannot spell this text") from None
+    with open(path, "a+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        if os.pread(file.fileno(), 2, 0) == b"\x1f\x8b":
+            raise CommandError(f"Labels cannot be added to {path}, as it is compressed.")
+        unfinished = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
+        file.write(b"\n" + data if unfinished else data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _layout(path: str, reading: Reading) -> Layout | None:
+    with closing(FileSource(path, reading, follow=False, labelled=True, batch_size=1)) as source:
+        source.read(0)
+        layout = source._table._layout if source._table else None
+    form = extension_format(path) if reading.format == "auto" else reading.format
+    if not layout and form in ("csv", "tsv"):
+        raise CommandError(f"{path} has no header yet. Give it the columns id, text and label.")
+    return layout
+
+
+def _row(layout: Layout, cells: Cells, classes: Container[str]) -> str:
+    safe = {role: spreadsheet_cell(value or "") for role, value in cells.items()}
+    if safe["label"] != cells["label"]:  # with an apostrophe, "+" would be another class
+        if (cells["label"] or "") not in classes:
+            raise Rejection("label_not_allowed", "a spreadsheet would run this label as a formula")
+        safe["label"] = cells["label"]
+    row, buffer = [""] * layout.width, io.StringIO()
+    for role in safe.keys() & layout.columns.keys():
+        row[layout.columns[role]] = safe[role]
+    csv.writer(buffer, delimiter=layout.separator).writerow(row)
+    return buffer.getvalue().removesuffix("\r\n")

@@ -22,6 +22,7 @@ log = logging.getLogger("stream_nb")
 ABSTENTIONS = ("warming_up", "no_known_words", "low_confidence")
 
 _COMMIT_EVERY = 1.0  # seconds: after a crash, at most this much is labelled twice
+_HOLD = 5.0  # seconds of silence after which a member with only rejections lets its group end
 
 
 class Labeller:
@@ -32,6 +33,7 @@ class Labeller:
         self._settings, self._status = settings, status
         self._unflushed = False
         self._due = 0.0
+        self._last_read = time.monotonic()
 
     def run(self) -> None:
         status = self._status
@@ -49,6 +51,8 @@ class Labeller:
     def step(self, timeout: float) -> bool:
         """Label one batch; False if none came."""
         events = self._intake.read(timeout)
+        if events.batch.records:
+            self._last_read = time.monotonic()
         answers = self._answer(events) if events.texts else []
         # At the end of a topic, only a commit shows the group that it is done.
         idle = not events.batch.records and not self._intake.source.endless
@@ -94,8 +98,10 @@ class Labeller:
         if written:
             self._flush()
         # While all is rejected the place is kept: with the right flags it can be read again.
-        if written or not self._intake.suspect:
-            self._intake.source.commit()
+        source = self._intake.source
+        awaited = not source.endless and time.monotonic() > self._last_read + _HOLD
+        if written or awaited or not self._intake.suspect:
+            source.commit()
 
     def _flush(self) -> None:
         self._sink.flush()

@@ -14,24 +14,24 @@ def run_workers(count: int, work: Callable[[int], None]) -> None:
     """Run `work(number)` in each. When one fails, or on a signal, all are stopped."""
     context = multiprocessing.get_context("spawn")  # Kafka clients do not survive a fork
     workers = [context.Process(target=_work, args=(work, number)) for number in range(count)]
-
-    def stop(*_: object) -> None:
-        for worker in workers:
-            if worker.is_alive():
-                worker.terminate()
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+    signalled: list[int] = []
+    # Ctrl-C reaches the workers too. They inherit this, and so ignore it while they start.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda number, _: signalled.append(number))
     for worker in workers:
         worker.start()
-    failed = None
-    while running := [worker for worker in workers if worker.is_alive()]:
-        wait([worker.sentinel for worker in running])
-        failed = failed or next((w for w in workers if w.exitcode not in (None, 0)), None)
-        if failed:
-            stop()
-    if failed and failed.exitcode != -signal.SIGTERM:
-        raise CommandError(f"Worker {workers.index(failed)} failed, so all workers were stopped.")
+    signal.signal(signal.SIGINT, lambda number, _: signalled.append(number))
+    while not (signalled or any(worker.exitcode for worker in workers)):
+        if not (running := [worker.sentinel for worker in workers if worker.is_alive()]):
+            break
+        wait(running, 0.1)
+    for worker in workers:
+        worker.terminate()
+    for worker in workers:
+        worker.join()
+    for number, worker in enumerate(workers):
+        if worker.exitcode not in (0, -signal.SIGTERM):
+            raise CommandError(f"Worker {number} failed, so all workers were stopped.")
 
 
 def _work(work: Callable[[int], None], number: int) -> None:

@@ -1,10 +1,12 @@
 """Real Kafka brokers for tests, run on loopback by deploy/local_kafka.py."""
 
+import contextlib
 import os
 import runpy
 import secrets
 import select
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -86,6 +88,15 @@ class LocalBroker:
             self._process.communicate(timeout=STOP_TIMEOUT)
             self._process = None
 
+    @contextlib.contextmanager
+    def frozen(self):
+        """During the block its connections stay open but nothing answers, as in a network split."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
     def _wait_until_ready(self):
         deadline = time.monotonic() + START_TIMEOUT
         pipe, output = self._process.stdout, ""
@@ -100,32 +111,38 @@ class LocalBroker:
 
 
 def secured_broker(folder):
-    """Return a started broker that has a SASL and a TLS listener beside the plain one.
+    """Return a started broker that has SASL and TLS listeners beside the plain one.
 
     `sasl_address` takes `username` and `password` by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
     `tls_address` has a certificate signed by `ca_file`; `other_ca_file` is an unrelated CA.
+    `sasl_tls_address` has both.
     """
     certificates = Path(folder).resolve() / "certificates"
     certificates.mkdir(parents=True, exist_ok=True)
     broker = LocalBroker(folder)
     broker.sasl_address = f"127.0.0.1:{free_port()}"
     broker.tls_address = f"127.0.0.1:{free_port()}"
+    broker.sasl_tls_address = f"127.0.0.1:{free_port()}"
     broker.username, broker.password = "stream-nb", secrets.token_hex(12)
     broker.ca_file = str(_make_ca(certificates, "ca"))
     broker.other_ca_file = str(_make_ca(certificates, "other-ca"))
 
-    sasl, modules = "listener.name.sasl_plaintext", "org.apache.kafka.common.security"
+    modules = "org.apache.kafka.common.security"
     user = f'user_{broker.username}="{broker.password}"'
     scram = f"{modules}.scram.ScramLoginModule required;"
     broker.settings = {
-        "listeners": f"SASL_PLAINTEXT://{broker.sasl_address},SSL://{broker.tls_address}",
+        "listeners": f"SASL_PLAINTEXT://{broker.sasl_address},SSL://{broker.tls_address},"
+        f"SASL_SSL://{broker.sasl_tls_address}",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-        f"{sasl}.plain.sasl.jaas.config": f"{modules}.plain.PlainLoginModule required {user};",
-        f"{sasl}.scram-sha-256.sasl.jaas.config": scram,
-        f"{sasl}.scram-sha-512.sasl.jaas.config": scram,
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": _make_keystore(certificates, "ca"),
     }
+    for sasl in ("listener.name.sasl_plaintext", "listener.name.sasl_ssl"):
+        broker.settings |= {
+            f"{sasl}.plain.sasl.jaas.config": f"{modules}.plain.PlainLoginModule required {user};",
+            f"{sasl}.scram-sha-256.sasl.jaas.config": scram,
+            f"{sasl}.scram-sha-512.sasl.jaas.config": scram,
+        }
     broker.start()
     try:
         _add_scram_user(broker)

@@ -168,6 +168,7 @@ class Topic:
 
     def _is_served(self):
         try:
+            self._admin.list_topics(self.name, 30)  # refreshes what the client knows of it
             return self.ends()
         except ck.KafkaException:
             return False

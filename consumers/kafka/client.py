@@ -65,7 +65,10 @@ class Consumer(Protocol):
     def poll(self, timeout: float, most: int) -> Polled: ...
 
     def positions(self) -> Offsets:
-        """The next offset of each assigned partition, past transaction markers and gaps."""
+        """The next offset of each assigned partition, past transaction markers and gaps.
+
+        A member has none while its group rebalances.
+        """
 
     def commit(self) -> None:
         """Commit `positions` for the group."""
@@ -87,7 +90,8 @@ class Producer(Protocol):
         values: Sequence[bytes],
         keys: Sequence[bytes | None],
         partitions: Sequence[int] | None,
-    ) -> None: ...
+    ) -> int:
+        """How many it took. It stops early if its queue is full or the topic cannot be found."""
 
     def wait(self, timeout: float) -> bool:
         """Whether all that was sent is acknowledged. Raises Refused if any of it failed."""

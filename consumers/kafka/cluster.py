@@ -42,9 +42,7 @@ class Cluster:
                 if self.status.stop.is_set():
                     raise Stopped from None
                 if isinstance(error, Refused) or time.monotonic() > deadline:
-                    raise CommandError(
-                        f"Cannot use Kafka at {self.servers}: {self.diagnose(error)}."
-                    ) from None
+                    raise self._failure(error) from None
                 time.sleep(0.2)
 
     def persist(self, attempt: Callable[[], T]) -> T:
@@ -57,6 +55,8 @@ class Cluster:
                 log.warning("Waiting for Kafka at %s: %s.", self.servers, self.diagnose(error))
                 if self.status.stop.wait(0.2):
                     raise Stopped from None
+            except Refused as error:
+                raise self._failure(error) from None
 
     def admin(self) -> Admin:
         return self.connect(self.client.admin)
@@ -81,6 +81,9 @@ class Cluster:
         if isinstance(error, Unavailable):
             return f"{text} (is it running, and does security_protocol match its listener?)"
         return text
+
+    def _failure(self, error: Exception) -> CommandError:
+        return CommandError(f"Cannot use Kafka at {self.servers}: {self.diagnose(error)}.")
 
 
 def _client(name: str, servers: str, chosen: Options) -> Client:

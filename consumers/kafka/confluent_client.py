@@ -183,24 +183,31 @@ class Consumer:
         self._consumer, self._topic = consumer, topic
         self._positions: Offsets = {}
         self._errors: list[Exception] = []
+        self._assigned: set[int] = set()
+        self._must_join = member
         self.rebalances = 0
-        if member:
-            consumer.subscribe([topic], on_assign=self._rebalanced, on_revoke=self._rebalanced)
 
-    def _rebalanced(self, consumer: Any, partitions: Any) -> None:
+    def _gained(self, consumer: Any, partitions: Any) -> None:
         self.rebalances += 1
-        self._positions = {}
+        self._assigned |= {each.partition for each in partitions}
+
+    def _lost(self, consumer: Any, partitions: Any) -> None:
+        self.rebalances += 1
+        self._assigned -= {each.partition for each in partitions}
+        self._positions = {p: at for p, at in self._positions.items() if p in self._assigned}
 
     def assign(self, offsets: Offsets) -> None:
         with _translated():
             self._consumer.assign(_located(self._topic, offsets))
-        self._positions, self._errors = dict(offsets), []
+        self._assigned, self._positions, self._errors = set(offsets), dict(offsets), []
 
     def poll(self, timeout: float, most: int) -> Polled:
         if self._errors:
             raise self._errors.pop()
-        rebalances = self.rebalances
         with _translated():
+            if self._must_join:  # not sooner, or it would hold partitions that it does not read
+                self._consumer.subscribe([self._topic], self._gained, self._lost)
+                self._must_join = False
             # consume() waits for all `most`; a first message should not wait for the others.
             messages = self._consumer.consume(most, 0)
             if not messages and (first := self._consumer.poll(timeout)) is not None:
@@ -216,8 +223,7 @@ class Consumer:
                 reached[event.partition()] = max(reached.get(event.partition(), 0), event.offset())
             else:
                 self._errors = [_failure(event.error())]  # raised once these messages are used
-        if self.rebalances == rebalances:  # else some may be of partitions that have gone
-            self._positions.update(reached)
+        self._positions |= {p: at for p, at in reached.items() if p in self._assigned}
 
         def timestamp(index: int) -> float | None:
             milliseconds: int = messages[index].timestamp()[1]
@@ -274,11 +280,13 @@ class Producer:
         values: Sequence[bytes],
         keys: Sequence[bytes | None],
         partitions: Sequence[int] | None,
-    ) -> None:
-        produce, topic = self._producer.produce, self._topic
-        with _translated():
+    ) -> int:
+        produce, topic, taken = self._producer.produce, self._topic, 0
+        with contextlib.suppress(Unavailable, BufferError), _translated():
             for value, key, partition in zip(values, keys, partitions or repeat(-1), strict=False):
                 produce(topic, value, key, partition)
+                taken += 1
+        return taken
 
     def wait(self, timeout: float) -> bool:
         # With reports only for errors, flush() sleeps through its timeout in long steps.

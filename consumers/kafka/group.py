@@ -24,54 +24,57 @@ class GroupSource:
         self.name, self.endless = str(topic), endless
         self.transaction: TransactionalSink | None = None
         self._cluster, self._topic, self._group, self._syntax = cluster, topic, group, syntax
-        self._progress: Offsets = {}  # the whole group's
-        self._committed: Offsets = {}  # this member's
-        self._claim: tuple[Offsets, Any] = {}, None
+        self._progress: Offsets = {}  # committed by the whole group
+        self._committed: Offsets = {}  # by this member
+        self._read: Offsets = {}
+        self._membership: Any = None  # at the time of reading
+        self._rebalances = 0
+        self._lost = 0
         self._watch = Watch(cluster, topic, self._follow_group)
         self._goal = self._watch.view.ends
         self._consumer = cluster.connect(lambda: cluster.client.consumer(topic.name, group))
 
     def seek(self, positions: Positions) -> bool:
-        self._goal = self._cluster.persist(self._watch.look).ends
+        self._goal = self._watch.refresh().ends
         self._cluster.persist(lambda: self._follow_group(self._watch.admin))
         return bool(self._progress)
 
     def read(self, timeout: float) -> Batch:
-        consumer = self._consumer
-        if self._watch.view.id is None:
-            raise CommandError(f"{self.name} was deleted. Create it again, and restart.")
-        if self.transaction and self.transaction.undone:
-            self._rewind(self.transaction)
-        rebalances = consumer.rebalances
-        # A joining member that polls only briefly can miss its turn in the group for ever.
-        polled = poll(consumer, self._topic, timeout if consumer.positions() else 0.5, BATCH_SIZE)
-        if self.transaction:
-            self._claim = consumer.positions(), consumer.membership()
-            if consumer.rebalances != rebalances:  # these posts may be another member's now
-                self._claim, self.transaction.undone = ({}, None), True
+        consumer, transaction = self._consumer, self.transaction
+        self._watch.require_same_topic()
+        if transaction and transaction.undone:
+            self._cluster.persist(consumer.rewind)
+            transaction.undone = False
+        batch = batch_of(poll(consumer, self._topic, timeout, BATCH_SIZE), self._syntax)
+        self._read = consumer.positions()
+        if transaction:
+            self._membership = consumer.membership()
+            if consumer.rebalances != self._rebalances and (self._read or batch.records):
+                # Another member may have had these posts meanwhile; the committed offsets know.
+                self._rebalances, self._read, transaction.undone = consumer.rebalances, {}, True
                 return Batch()
-        return batch_of(polled, self._syntax)
+        return batch
 
     def positions(self) -> Positions:
         return {}
 
     def commit(self) -> None:
-        offsets, membership = (
-            self._claim if self.transaction else (self._consumer.positions(), None)
-        )
-        if self.transaction and (self.transaction.open or offsets not in ({}, self._committed)):
-            self.transaction.commit(self._topic.name, offsets, membership)
-        elif offsets not in ({}, self._committed):
-            if not self._watch.reachable:
-                return
+        moved = self._read not in ({}, self._committed)
+        if self.transaction and (moved or self.transaction.open):
+            self.transaction.commit(self._topic.name, self._read, self._membership)
+        elif not (moved and self._watch.reachable):
+            return
+        else:
             try:
                 self._consumer.commit()
             except Unavailable as error:
                 log.debug("Offsets were not committed, so some posts may come again: %s", error)
                 return
             except Refused as error:
+                self._watch.refresh()
+                self._watch.require_same_topic()
                 raise CommandError(f"Cannot commit offsets for {self._group}: {error}") from None
-        self._committed = offsets or self._committed
+        self._committed = self._read
 
     @property
     def caught_up(self) -> bool:
@@ -82,9 +85,8 @@ class GroupSource:
     @property
     def backlog(self) -> tuple[int, int]:
         reached, ends = self._reached(), self._watch.view.ends
-        return sum(reached.values()), sum(
-            max(end - reached.get(p, 0), 0) for p, end in ends.items()
-        )
+        waiting = sum(max(end - reached.get(p, 0), 0) for p, end in ends.items())
+        return sum(reached.values()), waiting
 
     def close(self) -> None:
         self._watch.close()
@@ -92,16 +94,19 @@ class GroupSource:
             self._consumer.close()
 
     def _reached(self) -> Offsets:
-        known = self._progress, self._committed
+        undone = self.transaction and self.transaction.undone
+        known = self._progress, self._committed, {} if undone else self._read
         starts = self._watch.view.starts
         return {p: max(start, *(each.get(p, 0) for each in known)) for p, start in starts.items()}
 
     def _follow_group(self, admin: Admin) -> None:
+        starts = self._watch.view.starts
         self._progress = admin.committed(self._group, self._topic.name)
-
-    def _rewind(self, transaction: TransactionalSink) -> None:
-        try:
-            self._cluster.persist(self._consumer.rewind)
-        except Refused as error:
-            raise CommandError(f"Cannot return to the offsets of {self._group}: {error}") from None
-        transaction.undone = False
+        # Unlike a trainer, a labeller goes on: no count is wrong for the posts that it missed.
+        gaps = (
+            starts.get(p, 0) - max(at, self._read.get(p, 0)) for p, at in self._progress.items()
+        )
+        lost = sum(gap for gap in gaps if gap > 0)
+        if lost > self._lost:
+            log.warning("%s unlabelled posts of %s were lost to retention.", f"{lost:,}", self.name)
+        self._lost = lost

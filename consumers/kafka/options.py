@@ -1,5 +1,6 @@
 """Users' client options. Either library's spelling works with both, for the common ones."""
 
+from pathlib import Path
 from typing import Any
 
 from ..errors import CommandError
@@ -35,6 +36,10 @@ def normalise(options: Options) -> Options:
         named[name] = str(named[name]).upper()
     for name in filter(is_secret, named):
         named[name] = str(named[name])
+    for name in named.keys() & {"ssl_cafile", "ssl_certfile", "ssl_keyfile", "ssl_crlfile"}:
+        # The clients would not say which file. "probe" has librdkafka find the system's CAs.
+        if named[name] != "probe" and not Path(str(named[name])).exists():
+            raise CommandError(f"[kafka] {name}: there is no file {named[name]}.")
     return named
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from itertools import repeat
@@ -30,12 +31,16 @@ _REBALANCING = (errors.CommitFailedError, errors.RebalanceInProgressError)
 class _LastComplaint(logging.Handler):
     """A failed login or handshake raises only a timeout; its cause is in the library's log."""
 
-    text = ""
+    _text, _when = "", 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
-        if any(sign in message for sign in ("Error", "Errno", "SSL", "uthenticat", "DNS")):
-            self.text = message.rpartition(">: ")[2][:300]
+        signs = "Error", "Errno", "SSL", "authenticat", "DNS"
+        if any(sign in message for sign in signs) and "KafkaTimeoutError" not in message:
+            self._text, self._when = message.rpartition(">: ")[2][:300], time.monotonic()
+
+    def recent(self) -> str:
+        return self._text if time.monotonic() < self._when + 2 * TIMEOUT else ""
 
 
 _complaint = _LastComplaint()
@@ -52,8 +57,8 @@ def _translated() -> Iterator[None]:
         yield
     except (errors.OffsetOutOfRangeError, errors.LogTruncationError) as error:
         raise OutOfRange(str(error)) from error
-    except errors.KafkaTimeoutError as error:
-        raise Unavailable(_complaint.text or "it did not answer in time") from error
+    except (errors.KafkaTimeoutError, errors.NodeNotReadyError) as error:
+        raise Unavailable(_complaint.recent() or "it did not answer in time") from error
     except (errors.CorruptRecordError, errors.UnsupportedCodecError) as error:
         raise Refused(str(error)) from error  # called retriable, but the next poll would spin
     except errors.KafkaError as error:
@@ -192,13 +197,17 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, consumer: Any, topic: str, member: bool) -> None:
         self._consumer, self._topic = consumer, topic
         self.rebalances = 0
+        self._joining = member
         if member:
             consumer.subscribe([topic], listener=self)
 
     def on_partitions_revoked(self, revoked: Any) -> None:
         self.rebalances += 1
+        self._joining = True
 
-    on_partitions_assigned = on_partitions_revoked
+    def on_partitions_assigned(self, assigned: Any) -> None:
+        self.rebalances += 1
+        self._joining = False
 
     def assign(self, offsets: Offsets) -> None:
         self._consumer.assign([TopicPartition(self._topic, partition) for partition in offsets])
@@ -206,8 +215,9 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
             self._consumer.seek(TopicPartition(self._topic, partition), offset)
 
     def poll(self, timeout: float, most: int) -> Polled:
+        # A join that completes between two polls is thrown away, and the group starts over.
         with _translated():
-            polled = self._consumer.poll(timeout * 1000, most)
+            polled = self._consumer.poll(500 if self._joining else timeout * 1000, most)
         records = [record for records in polled.values() for record in records]
         return Polled(
             [record.value for record in records],
@@ -219,7 +229,7 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
 
     def positions(self) -> Offsets:
         # `position()` asks the broker and can block; this is what `commit()` itself reads.
-        consumed = self._consumer._subscription.all_consumed_offsets()
+        consumed = {} if self._joining else self._consumer._subscription.all_consumed_offsets()
         return {tp.partition: at.offset for tp, at in consumed.items()}
 
     def commit(self) -> None:
@@ -253,13 +263,14 @@ class Producer:
         values: Sequence[bytes],
         keys: Sequence[bytes | None],
         partitions: Sequence[int] | None,
-    ) -> None:
-        send, topic = self._producer.send, self._topic
-        with _translated():
+    ) -> int:
+        send, topic, before = self._producer.send, self._topic, len(self._futures)
+        with contextlib.suppress(Unavailable), _translated():
             for value, key, partition in zip(
                 values, keys, partitions or repeat(None), strict=False
             ):
                 self._futures.append(send(topic, value, key, None, partition))
+        return len(self._futures) - before
 
     def wait(self, timeout: float) -> bool:
         with contextlib.suppress(errors.KafkaTimeoutError):
@@ -286,4 +297,6 @@ class Producer:
             self._producer.abort_transaction()
 
     def close(self) -> None:
-        self._producer.close(timeout=0.5)
+        # close() begins with a flush, and if that times out it raises, now and again at exit.
+        self._producer.flush = lambda timeout: None
+        self._producer.close(timeout=0)

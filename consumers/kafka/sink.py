@@ -29,6 +29,7 @@ class TopicSink:
         self._watch = Watch(cluster, topic)
         self._lanes = len(self._watch.view.ends)
         self._in_flight = 0
+        self._deadline: float | None = None
         self._new_producer = lambda: cluster.client.producer(topic.name, transactional_id)
         self._producer: Producer = cluster.connect(self._new_producer)
 
@@ -48,33 +49,39 @@ class TopicSink:
     def send(
         self, values: Sequence[bytes], keys: Sequence[bytes | None], partitions: list[int] | None
     ) -> None:
-        try:
-            self._cluster.persist(lambda: self._producer.send(values, keys, partitions))
-        except Refused as error:
-            raise self._failure(error) from None
         self._in_flight += sum(map(len, values)) + 500 * len(values)  # with its bookkeeping
+        try:
+            while (taken := self._producer.send(values, keys, partitions)) < len(values):
+                values, keys = values[taken:], keys[taken:]
+                partitions = partitions and partitions[taken:]
+                self._keep_waiting()
+                if self._producer.wait(0.25) and not taken:  # so its queue is not the cause
+                    time.sleep(0.25)
+        except (Refused, Unavailable) as error:
+            raise self._failure(error) from None
         if self._in_flight > _MOST_IN_FLIGHT:
             self.flush()
 
     def flush(self) -> None:
-        status, deadline = self._cluster.status, None
         try:
             while not self._producer.wait(0.25):
-                status.beat()
-                if self._watch.view.id is None:
-                    raise CommandError(f"{self.name} was deleted. Create it again, and restart.")
-                if status.stop.is_set():
-                    deadline = deadline or time.monotonic() + _GRACE
-                    if time.monotonic() > deadline:
-                        raise Stopped
+                self._keep_waiting()
         except (Refused, Unavailable) as error:
             raise self._failure(error) from None
         self._in_flight = 0
 
     def close(self) -> None:
         self._watch.close()
-        if self._watch.reachable:
-            self._producer.close()
+        self._producer.close()
+
+    def _keep_waiting(self) -> None:
+        status = self._cluster.status
+        status.beat()
+        self._watch.require_same_topic()
+        if status.stop.is_set():
+            self._deadline = self._deadline or time.monotonic() + _GRACE
+            if time.monotonic() > self._deadline:
+                raise Stopped
 
     def _failure(self, error: Exception) -> Exception:
         return CommandError(f"Cannot write to {self.name}: {self._cluster.diagnose(error)}.")

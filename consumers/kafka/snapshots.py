@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from stream_nb import DamagedSnapshotError, _snapshot
+from stream_nb import _snapshot
 from stream_nb._snapshot import Snapshot
 
 from ..errors import CommandError, Stopped
 from ..learner import Progress
 from ..streams import Topic
-from .client import OutOfRange, Polled, Refused, Unavailable
+from .client import OutOfRange, Polled, Unavailable
 from .cluster import Cluster
 from .sink import TopicSink
 from .source import poll
@@ -62,7 +62,7 @@ class SnapshotTopic:
 
     def publish(self, snapshot: Snapshot, sink: TopicSink) -> None:
         rank = Progress.of(snapshot).rank
-        self.cluster.persist(self._watch.look)
+        self._watch.refresh()
         self._catch_up()
         if self._leaders and self._leaders[0].rank >= rank:
             if self._leaders[0].rank[:2] > rank[:2]:
@@ -77,7 +77,7 @@ class SnapshotTopic:
             sink.send([bytes(data[start : start + _CHUNK])], [key], [0])
         sink.flush()
         del data, buffer
-        self.cluster.persist(self._watch.look)
+        self._watch.refresh()
         self._catch_up()
         self._fresh = None
         # Two are kept, so that one which a labeller has begun to read does not vanish.
@@ -95,18 +95,21 @@ class SnapshotTopic:
         self._consumer.assign({0: self._offset})
 
     def _catch_up(self) -> None:
+        """Waits out an outage: half of the topic would pass an old snapshot off as the newest."""
         status = self.cluster.status
         if self._watch.view.id != self._id:  # recreated: what it held counts no longer
             self._leaders = []
             self._restart()
-        while self._offset < self._watch.view.ends.get(0, 0) and self._watch.reachable:
+        while self._offset < self._watch.view.ends.get(0, 0):
             status.beat()
+            if status.stop.is_set() and not self._watch.reachable:
+                raise Stopped
             try:
                 if polled := poll(self._consumer, self.topic, 0.1, 16):
                     self._collect(polled)
                 self._offset = self._consumer.positions().get(0, self._offset)
             except OutOfRange:  # trimmed under us
-                self.cluster.persist(self._watch.look)
+                self._watch.refresh()
                 self._restart()
 
     def _collect(self, polled: Polled) -> None:
@@ -180,7 +183,7 @@ class Publisher:
                 self._topic.publish(snapshot, self._sink)
             except (Stopped, Unavailable):
                 pass  # the next snapshot, or the next start, publishes and trims
-            except (CommandError, Refused, DamagedSnapshotError) as error:
+            except Exception as error:  # of any kind, or `drain` would wait for ever
                 self._failure = str(error)
                 self._status.snapshot_failures += 1
                 log.error("Cannot publish a snapshot to %s: %s", self._topic.name, error)

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from ..errors import CommandError
+from ..errors import CommandError, Stopped
 from ..messages import Batch
 from ..streams import Positions, Topic
 from .client import Admin, Consumer, Offsets, OutOfRange, Polled, Refused, Unavailable
@@ -69,13 +69,13 @@ class TopicSource:
 
     def seek(self, positions: Positions) -> bool:
         stored = positions.get(self._key)
-        view = self._cluster.persist(self._watch.look)
+        view = self._watch.refresh()
         offsets = {int(p): at for p, at in stored["offsets"].items()} if stored else view.starts
         self._id = stored["topic_id"] if stored else view.id
         self._unread = {p: at for p, at in offsets.items() if stored and not self._reads(p)}
         self._offsets = {p: at for p, at in offsets.items() if self._reads(p)}
         self._reconcile(view)
-        self._goal = {p: view.ends[p] for p in self._offsets}
+        self._goal = {p: self._checked.ends[p] for p in self._offsets}
         return stored is not None
 
     def read(self, timeout: float) -> Batch:
@@ -85,11 +85,11 @@ class TopicSource:
             if view.id != self._id or any(
                 p not in self._offsets for p in view.ends if self._reads(p)
             ):
-                self._reconcile(self._cluster.persist(self._watch.look))
+                self._reconcile(self._watch.refresh())
         try:
             polled = poll(self._consumer, self._topic, timeout, self._batch_size)
         except OutOfRange:
-            self._reconcile(self._cluster.persist(self._watch.look))
+            self._reconcile(self._watch.refresh())
             return Batch()
         self._offsets = self._offsets | self._consumer.positions()
         return batch_of(polled, self._syntax)
@@ -123,9 +123,8 @@ class TopicSource:
         while view.id is None:
             self._report_gap(f"{self.name} was deleted")
             if self._cluster.status.stop.wait(1):
-                return
-            self._cluster.status.beat()
-            view = self._cluster.persist(self._watch.look)
+                raise Stopped
+            view = self._watch.refresh()
         offsets = {p: self._offsets.get(p, 0) for p in view.ends if self._reads(p)}
         lost = sum(max(view.starts[p] - at, 0) for p, at in offsets.items())
         beyond = sum(max(at - view.ends[p], 0) for p, at in offsets.items())
@@ -148,7 +147,7 @@ class TopicSource:
     def _has_lost_its_end(self, offsets: Offsets) -> bool:
         """A broker that has just started reports old ends for a moment, so look twice."""
         time.sleep(2)
-        ends = self._cluster.persist(self._watch.look).ends
+        ends = self._watch.refresh().ends
         return any(at > ends.get(p, 0) for p, at in offsets.items())
 
     def _report_gap(self, problem: str) -> None:

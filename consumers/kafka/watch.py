@@ -5,8 +5,9 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..errors import CommandError
 from ..streams import Topic
-from .client import Admin, Offsets, Refused, Unavailable
+from .client import Admin, Offsets, Unavailable
 from .cluster import Cluster
 
 log = logging.getLogger("stream_nb")
@@ -30,7 +31,8 @@ class Watch:
         self._looking = threading.Lock()
         try:
             cluster.require(self.admin, topic)
-            self.view = cluster.connect(self.look)
+            self.view = cluster.connect(self._look)
+            self._first_id = self.view.id
         except BaseException:
             self.admin.close()
             raise
@@ -41,7 +43,21 @@ class Watch:
     def reachable(self) -> bool:
         return str(self._topic) not in self._cluster.status.outages
 
-    def look(self) -> View:
+    def refresh(self) -> View:
+        """Look now, waiting for the broker if need be."""
+        return self._cluster.persist(self._look)
+
+    def require_same_topic(self) -> None:
+        if self.view.id != self._first_id:
+            advice = "Create it again, and restart" if self.view.id is None else "Restart"
+            raise CommandError(f"{self._topic} was deleted. {advice} to use the new one.")
+
+    def close(self) -> None:
+        """Does the chore a last time, if the broker answers at once."""
+        self._closing.set()
+        self._thread.join(1.5 if self.reachable else 0)
+
+    def _look(self) -> View:
         with self._looking:
             info = self.admin.describe(self._topic.name)
             if info is None:
@@ -50,18 +66,13 @@ class Watch:
                 self.view = View(info.id, *self.admin.bounds(self._topic.name, info.partitions))
             return self.view
 
-    def close(self) -> None:
-        """Does the chore a last time, if the broker answers at once."""
-        self._closing.set()
-        self._thread.join(1.5 if self.reachable else 0)
-
     def _run(self) -> None:
         outages, name, last = self._cluster.status.outages, str(self._topic), False
         while not last:
             last = self._closing.wait(1)
             try:
-                self.look()
-            except (Unavailable, Refused) as error:
+                self._look()
+            except Exception as error:  # of any kind: if this thread died, all would look well
                 outages[name] = self._cluster.diagnose(error)
                 log.warning("Kafka is unreachable, and %s waits: %s.", name, outages[name])
                 continue
@@ -72,6 +83,6 @@ class Watch:
                     self._chore(self.admin)
             except Unavailable:
                 pass  # the next look does it again
-            except Refused as error:
+            except Exception as error:
                 log.warning("Cannot keep track of the consumer group of %s: %s", name, error)
         self.admin.close()

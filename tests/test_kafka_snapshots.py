@@ -1,0 +1,172 @@
+"""Snapshots through a topic, for machines that share no disk."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from stream_nb import TextClassifier
+from support import Daemon, digest, digest_of, read_lines, sample_events, until
+from topics import QUICK_FAILOVER, Topic, both_clients, drained, group_of, ids_of, mirrored
+
+pytestmark = both_clients
+
+
+@pytest.fixture
+def training(broker):
+    return Topic(broker)
+
+
+@pytest.fixture
+def snapshots(broker):
+    return Topic(broker, 1)
+
+
+@pytest.fixture
+def train(cli, training, snapshots, client):
+    """Trains the model in a folder to the end of the topic, and publishes it."""
+
+    def run(folder, to=snapshots, **options):
+        places = training, "--model", folder, "--publish", to
+        return cli("train", *places, "--until-end", "--client", client, **options)
+
+    return run
+
+
+@pytest.fixture
+def published(cli, snapshots, client):
+    """The digest of the model that a reader of the topic gets."""
+    inspect = "inspect", "--model", snapshots, "--json", "--client", client
+    return lambda: json.loads(cli(*inspect).stdout)["digest"]
+
+
+def wordy_events(count):
+    """Each adds some two hundred features."""
+    chance = random.Random(count)
+    return [
+        event | {"text": " ".join(chance.randbytes(5).hex() for _ in range(30))}
+        for event in sample_events(count)
+    ]
+
+
+def test_a_large_model_outlives_its_training_events_and_its_disk(
+    cli, tmp_path, training, snapshots, train, client
+):
+    events = wordy_events(2000) + [{"text": "zqxv", "label": "new"}] * 30
+    training.send(events[:2000])
+    train("model")
+    assert sum(len(message.value()) for message in snapshots.messages()) > 5_000_000
+    training.expire()
+    training.send(events[2000:])
+    shutil.rmtree(tmp_path / "model")
+
+    label = "label", "-", "--model", snapshots, "--training", training, "--client", client
+    done = cli(*label, stdin=f"zqxv\n{events[0]['text']}\n")
+    assert [answer["label"] for answer in read_lines(done.stdout)] == ["new", events[0]["label"]]
+    assert "warning" not in done.stderr
+    assert "Recovering from" in train("model").stderr
+    assert digest(tmp_path / "model") == digest_of(events)
+
+
+def test_half_published_damaged_and_stale_snapshots_are_passed_over(
+    broker, tmp_path, training, snapshots, train, published
+):
+    events, uploads = wordy_events(600), []
+    for stop in (200, 400, 600):  # what trainers at three points of the stream would send
+        aside = Topic(broker, 1)
+        training.send(events[stop - 200 : stop])
+        train(f"at-{stop}", aside)
+        uploads.append([(message.key(), message.value()) for message in aside.messages()])
+    stale, current, newest = uploads
+    assert len(newest) > 2
+
+    (key, value), foreign = newest[-1], (b"\xff", b"not a snapshot")
+    damaged = [*newest[:-1], (key, value[::-1])]
+    snapshots.send([*current, *damaged, *newest[:2], foreign, *stale])
+    assert published() == digest_of(events[:400])
+    train("at-600")  # the trainer that died halfway is started again
+    assert published() == digest_of(events)
+    train("at-200")
+    assert digest(tmp_path / "at-200") == published() == digest_of(events)
+
+
+def test_a_trainer_that_has_fallen_behind_does_not_publish(
+    spawn, broker, training, snapshots, train, client
+):
+    events, slow = sample_events(300), Topic(broker)
+    stale = spawn("train", slow, "--model", "stale", "--publish", snapshots, "--client", client,
+                  "--snapshot-every", 0.1)  # fmt: skip
+    slow.send(events[:50])
+    until(lambda: snapshots.ends() != [0])
+    training.send(events[50:])
+    train("model")
+    ends = snapshots.ends()
+    slow.send(events[50:60])
+    stale.says("Not publishing")
+    stale.stop()
+    assert snapshots.ends() == ends
+
+
+def test_old_snapshots_are_trimmed_and_a_rollback_is_published(
+    cli, training, snapshots, train, published
+):
+    events = sample_events(300)
+    for start in (0, 100, 200):
+        training.send(events[start : start + 100])
+        train("model")
+    cli("rollback", "--model", "model", "--to", 1)
+    train("model")
+    assert published() == digest_of(events[:100])
+    assert len({json.loads(message.key())["sha256"] for message in snapshots.messages()}) == 2
+
+
+def test_a_snapshot_that_cannot_be_published_is_an_error_but_is_on_disk(
+    broker, tmp_path, training, train
+):
+    training.send(sample_events())
+    narrow = Topic(broker, 1, {"max.message.bytes": "10000"})
+    assert "on disk, but not published" in train("model", narrow, code=1).stderr
+    assert digest(tmp_path / "model") == digest_of(sample_events())
+
+
+def test_three_labellers_with_no_shared_disk_agree_with_the_trainer(
+    request, cli, spawn, broker, tmp_path, training, snapshots, client
+):
+    events, posts, output = sample_events(2000), Topic(broker), Topic(broker)
+    label = "label", posts, "--to", output, "--model", snapshots, "--training", training
+
+    def start(machine):
+        (tmp_path / machine).mkdir()
+        labeller = Daemon([*label, "--client", client], tmp_path / machine, QUICK_FAILOVER)
+        request.addfinalizer(labeller.kill)
+        return labeller
+
+    first, *others = map(start, "abc")
+    first.says("Waiting for a model")
+    trainer = spawn("train", training, "--model", "model", "--publish", snapshots,
+                    "--snapshot-every", 1, "--client", client)  # fmt: skip
+    with training.traffic(events[:1900]) as taught, posts.traffic(sample_events(50_000)) as sent:
+        until(lambda: posts.members(group_of(posts, output)) == 3 and len(taught) == 1900)
+        first.kill()
+        others.append(start("d"))
+        mirrored(training)
+        trainer.stop()
+    training.send(events[1900:])  # these reach the labellers only through the training topic
+    drained(posts, output)
+    assert sorted(set(output.ids())) == ids_of(sent)
+
+    model = TextClassifier.load(tmp_path / "model")
+    cli("train", training, "--model", "model", "--until-end")
+    expected = TextClassifier.load(tmp_path / "model").predict_proba_one("what a flight")
+    assert model.predict_proba_one("what a flight") != pytest.approx(expected, abs=1e-6)
+    until(lambda: posts.members(group_of(posts, output)) == 3)
+    for partition in range(3):
+        posts.send([{"id": "probe", "text": "what a flight"}], partition)
+    drained(posts, output)
+    probes = [answer["probabilities"] for answer in output.read() if answer["id"] == "probe"]
+    assert len(probes) >= 3
+    assert probes == [pytest.approx(expected, abs=1e-6)] * len(probes)
+    for labeller in others:
+        labeller.stop()
+        assert "Labelled" in labeller.log

@@ -62,7 +62,7 @@ class LabelWriter:
                 if topic_of(address):
                     self._publish(reading, cells)
                 else:
-                    rows.append(address, reading, cells, known)
+                    rows.append(address, reading, cells)
                 done.set_result(None)
             except Exception as error:
                 done.set_exception(error)

@@ -5,12 +5,11 @@ import csv
 import io
 import json
 import os
-from collections.abc import Container
 from contextlib import closing
 
 from ..errors import CommandError, Rejection
+from ..files.cells import spreadsheet_cell
 from ..files.layout import Layout
-from ..files.sink import spreadsheet_cell
 from ..files.source import FileSource, extension_format
 from ..settings import Reading
 
@@ -22,13 +21,13 @@ def field_names(reading: Reading) -> dict[str, str]:
     return {role: getattr(reading, f"{role}_field") or role for role in ("id", "text", "label")}
 
 
-def append(path: str, reading: Reading, cells: Cells, classes: Container[str]) -> None:
+def append(path: str, reading: Reading, cells: Cells) -> None:
     """The file is opened each time, as it may have been rotated."""
     codec = codecs.lookup(reading.encoding or "utf-8").name.removesuffix("-sig")
     if "\n".encode(codec) != b"\n":
         raise CommandError(f"Labels cannot be added to {path} in {codec}; save it as UTF-8.")
     if layout := _layout(path, reading):
-        line = _row(layout, cells, classes)
+        line = _row(layout, cells)
     else:
         event = {key: cells[role] for role, key in field_names(reading).items()}
         line = json.dumps({key: value for key, value in event.items() if value is not None})
@@ -51,21 +50,19 @@ def append(path: str, reading: Reading, cells: Cells, classes: Container[str]) -
 def _layout(path: str, reading: Reading) -> Layout | None:
     with closing(FileSource(path, reading, follow=False, labelled=True, batch_size=1)) as source:
         source.read(0)
-        layout = source._table._layout if source._table else None
+        layout = source.layout
     form = extension_format(path) if reading.format == "auto" else reading.format
     if not layout and form in ("csv", "tsv"):
         raise CommandError(f"{path} has no header yet. Give it the columns id, text and label.")
     return layout
 
 
-def _row(layout: Layout, cells: Cells, classes: Container[str]) -> str:
-    safe = {role: spreadsheet_cell(value or "") for role, value in cells.items()}
-    if safe["label"] != cells["label"]:  # with an apostrophe, "+" would be another class
-        if (cells["label"] or "") not in classes:
-            raise Rejection("label_not_allowed", "a spreadsheet would run this label as a formula")
-        safe["label"] = cells["label"]
+def _row(layout: Layout, cells: Cells) -> str:
     row, buffer = [""] * layout.width, io.StringIO()
-    for role in safe.keys() & layout.columns.keys():
-        row[layout.columns[role]] = safe[role]
+    for role in cells.keys() & layout.columns.keys():
+        cell = cells[role] or ""
+        if layout.separator == "\t":  # TSV is often unquoted, so a text's tabs could pass for a row
+            cell = cell.replace("\t", " ")
+        row[layout.columns[role]] = spreadsheet_cell(cell)
     csv.writer(buffer, delimiter=layout.separator).writerow(row)
     return buffer.getvalue().removesuffix("\r\n")

@@ -8,7 +8,11 @@ async function request(method, path, options = {}) {
   try {
     // Relative, so that it works under a proxy's prefix, and without the address's credentials.
     const url = new URL(path, location.origin + location.pathname);
-    response = await fetch(url, { method, signal: AbortSignal.timeout(PATIENCE[method]), ...options });
+    response = await fetch(url, {
+      method,
+      signal: AbortSignal.timeout(PATIENCE[method]),
+      ...options,
+    });
   } catch {
     throw new Error("The process does not answer.");
   }

@@ -14,10 +14,10 @@ export function barAt(x, width, bars) {
   return bar >= 0 && bar < bars ? bar : null;
 }
 
-/** The first of 1, 2, 5, 10, 20, ... that `value` does not exceed. */
+/** The first of 1, 2, 3, ... 10, 15, 20, 30, ... that `value` does not exceed. */
 export function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return power * [1, 2, 5, 10].find((factor) => factor * power >= value);
+  return power * [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((factor) => factor * power >= value);
 }
 
 export function bars({ width, values, top, topText, spikes, pointed, start, step }) {
@@ -34,16 +34,24 @@ export function bars({ width, values, top, topText, spikes, pointed, start, step
   for (let time = Math.ceil((start - zone) / tick) * tick + zone; ; time += tick) {
     const x = ((time - start) / step) * slot;
     if (x > end - 14) break;
-    if (x > 14) shapes.push(svg("text", { x, y: HEIGHT - 2, "text-anchor": "middle" }, clock(time, false)));
+    if (x > 14)
+      shapes.push(svg("text", { x, y: HEIGHT - 2, "text-anchor": "middle" }, clock(time, false)));
   }
   values.forEach((value, bar) => {
     if (!value) return;
     const height = Math.max((value / top) * (FLOOR - TOP), 1);
     const [x, y, spike] = [(bar + 0.5) * slot, FLOOR - height, spikes.includes(bar)];
-    const kinds = [spike && "spike", bar === pointed && "pointed", bar === values.length - 1 && "filling"];
+    const kinds = [
+      spike && "spike",
+      bar === pointed && "pointed",
+      bar === values.length - 1 && "filling",
+    ];
     const kind = kinds.filter(Boolean).join(" ");
-    shapes.push(svg("rect", { x: x - slot * 0.39, y, width: slot * 0.78, height, rx: 1.5, class: kind }));
-    if (spike) shapes.push(svg("polygon", { points: `${x - 4},${y - 3} ${x + 4},${y - 3} ${x},${y - 10}` }));
+    shapes.push(
+      svg("rect", { x: x - slot * 0.39, y, width: slot * 0.78, height, rx: 1.5, class: kind }),
+    );
+    if (spike)
+      shapes.push(svg("polygon", { points: `${x - 4},${y - 3} ${x + 4},${y - 3} ${x},${y - 10}` }));
   });
   return shapes;
 }

@@ -15,13 +15,18 @@ let items = new Map(); // so that a refresh builds only the new posts
 
 // An option's value is "all", or "=" and a label; "=" alone stands for the posts without one.
 const load = latestOnly(
-  () => get("page/feed", { word: word.value, ...(classes.value.startsWith("=") && { label: classes.value.slice(1) }) }),
+  () =>
+    get("page/feed", {
+      word: word.value,
+      ...(classes.value.startsWith("=") && { label: classes.value.slice(1) }),
+    }),
   show,
 );
 
 /** The list holds still while somebody reads further down, or reaches for a button in it. */
 const held = () =>
-  list.childElementCount > 0 && (pointing || list.scrollTop > 0 || list.querySelector(":focus-visible"));
+  list.childElementCount > 0 &&
+  (pointing || list.scrollTop > 0 || list.querySelector(":focus-visible"));
 
 export async function refresh() {
   if (!paused && !held()) await load();
@@ -30,10 +35,17 @@ export async function refresh() {
 
 export function configure(status, trends) {
   sampled = trends?.sampled;
-  const labels = [...new Set([...Object.keys(status.model?.classes ?? {}), ...Object.keys(status.labelled)])].sort();
+  const labels = [
+    ...new Set([...Object.keys(status.model?.classes ?? {}), ...Object.keys(status.labelled)]),
+  ].sort();
   render(classes, labels, () => {
-    const option = (value, text) => html("option", { value, selected: value === classes.value }, text);
-    return [option("all", "All classes"), labels.map((label) => option(`=${label}`, label)), option("=", "No label")];
+    const option = (value, text) =>
+      html("option", { value, selected: value === classes.value }, text);
+    return [
+      option("all", "All classes"),
+      labels.map((label) => option(`=${label}`, label)),
+      option("=", "No label"),
+    ];
   });
 }
 
@@ -51,7 +63,9 @@ function refilter() {
 
 function show(posts) {
   const keyed = posts.map((post) => [`${post.number} ${post.time}`, post]);
-  items = new Map(keyed.map(([key, post]) => [key, { post, node: items.get(key)?.node ?? item(post) }]));
+  items = new Map(
+    keyed.map(([key, post]) => [key, { post, node: items.get(key)?.node ?? item(post) }]),
+  );
   render(list, [...items.keys()], () => [...items.values()].map(({ node }) => node));
   items.forEach(showRemark);
   byId("feed-empty").hidden = posts.length > 0;
@@ -60,7 +74,9 @@ function show(posts) {
 }
 
 function item(post) {
-  const sureness = post.label !== null && html("span", { class: "note", title: "Confidence" }, percent(post.confidence));
+  const sureness =
+    post.label !== null &&
+    html("span", { class: "note", title: "Confidence" }, percent(post.confidence));
   return html(
     "li",
     {},
@@ -70,7 +86,11 @@ function item(post) {
       "div",
       { class: "after" },
       html("time", { class: "note" }, clock(post.time)),
-      html("button", { class: "link", type: "button", onclick: () => review.open(post) }, post.label === null ? "Label" : "Correct"),
+      html(
+        "button",
+        { class: "link", type: "button", onclick: () => review.open(post) },
+        post.label === null ? "Label" : "Relabel",
+      ),
     ),
     html("p", { class: "note remark" }),
   );
@@ -78,13 +98,18 @@ function item(post) {
 
 function showRemark({ post: { given, reason }, node }) {
   render(node.querySelector(".remark"), [given, reason], () =>
-    given === null ? reason && `No label, as ${REASONS[reason]}.` : ["✓ Labelled here as ", chip(given)],
+    given === null
+      ? reason && `No label, as ${REASONS[reason]}.`
+      : ["✓ Labelled here as ", chip(given)],
   );
 }
 
 function showNote() {
   const scope = sampled ? "A random sample of the posts" : "Every post";
-  say(byId("feed-note"), paused ? "Paused" : held() ? "Held while you read" : `${scope}, newest first`);
+  say(
+    byId("feed-note"),
+    paused ? "Paused" : held() ? "Held while you read" : `${scope}, newest first`,
+  );
 }
 
 classes.addEventListener("change", refilter);

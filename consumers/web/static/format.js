@@ -6,6 +6,8 @@ const short = new Intl.NumberFormat("en", { notation: "compact", maximumFraction
 export const count = (n) => (n < 100_000 ? whole.format(n) : short.format(n));
 export const compact = (n) => short.format(n);
 export const percent = (share) => `${Math.round(share * 100)}%`;
+export const signed = (n) =>
+  Math.abs(n) < 0.05 ? "0" : (n < 0 ? "−" : "+") + Math.abs(n).toFixed(1);
 export const plural = (n, noun, many = `${noun}s`) => `${count(n)} ${n === 1 ? noun : many}`;
 
 export function bytes(n) {

@@ -14,7 +14,9 @@ export function show(status, trends) {
   else if (!status.ready) setState("warn", "▲ Not ready");
   else setState("good", "● Live");
   const causes = new Set(Object.values(status.streams).map((stream) => stream.outage));
-  setBanner([...status.problems, ...[...causes].filter(Boolean).map((c) => `Cause: ${c}.`)].join(" "));
+  setBanner(
+    [...status.problems, ...[...causes].filter(Boolean).map((c) => `Cause: ${c}.`)].join(" "),
+  );
   const figures = tiles(status, trends);
   render(byId("tiles"), figures, () => figures.map(tile));
 }
@@ -84,7 +86,9 @@ function tiles(status, trends) {
     [
       "Lag",
       stream ? waiting(stream) : "–",
-      posts && training ? `training: ${waiting(training)}` : `unread ${posts ? "posts" : "training events"}`,
+      posts && training
+        ? `training: ${waiting(training)}`
+        : `unread ${posts ? "posts" : "training events"}`,
     ],
     [
       "Snapshot age",

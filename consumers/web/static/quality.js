@@ -18,11 +18,18 @@ export function show({ recent, model }) {
     say(byId("quality-note"), "");
     return;
   }
-  const size = (label) => (Object.hasOwn(recent.classes, label) ? recent.classes[label].examples : 0);
+  const size = (label) =>
+    Object.hasOwn(recent.classes, label) ? recent.classes[label].examples : 0;
   const all = Object.keys(Object.values(recent.confusion)[0]);
-  const labels = all.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_CLASSES).sort();
+  const labels = all
+    .toSorted((a, b) => size(b) - size(a))
+    .slice(0, MOST_CLASSES)
+    .sort();
   render(byId("matrix"), recent, () => matrix(recent, labels, labels.filter(size)));
-  const left = all.length > labels.length ? ` The ${labels.length} largest of ${all.length} classes are shown.` : "";
+  const left =
+    all.length > labels.length
+      ? ` The ${labels.length} largest of ${all.length} classes are shown.`
+      : "";
   say(
     byId("quality-note"),
     `The last ${plural(recent.examples, "training event")}, each predicted before it was learned.${left}`,

@@ -101,15 +101,26 @@ function draw() {
   drawKeys();
   if (!current) return;
   render(byId("review-text"), current.parts, () => highlighted(current));
-  render(byId("review-choices"), [classes, current.probabilities, current.given, obstacle], () => classes.map(choice));
+  render(byId("review-choices"), [classes, current.probabilities, current.given, obstacle], () =>
+    classes.map(choice),
+  );
 }
 
 function choice(label, index) {
   const odds = new Map(Object.entries(current.probabilities));
-  const note = label === current.given ? "✓ your label" : odds.has(label) && `${percent(odds.get(label))} likely`;
+  const note =
+    label === current.given
+      ? "✓ your label"
+      : odds.has(label) && `${percent(odds.get(label))} likely`;
   return html(
     "button",
-    { type: "button", title: label, disabled: Boolean(obstacle), onclick: () => give(label), ...hue(label) },
+    {
+      type: "button",
+      title: label,
+      disabled: Boolean(obstacle),
+      onclick: () => give(label),
+      ...hue(label),
+    },
     html("bdi", {}, label),
     index < 9 && html("kbd", {}, `${index + 1}`),
     html("span", { class: "note" }, note),
@@ -120,7 +131,9 @@ function drawKeys() {
   const active = panel.matches(":focus-within");
   const key = (name) => html("kbd", {}, name);
   render(byId("review-keys"), active, () =>
-    active ? [key("1"), "–", key("9"), " label, ", key("←"), " ", key("→"), " move"] : [key("R"), " to review by keyboard"],
+    active
+      ? [key("1"), "–", key("9"), " label, ", key("←"), " ", key("→"), " move"]
+      : [key("R"), " to review by keyboard"],
   );
 }
 

@@ -8,6 +8,7 @@ import { clock, compact, count, duration, percent, plural } from "./format.js";
 import { chip, hue } from "./labels.js";
 
 const FEW = 6; // classes shown until all are asked for
+const SLIGHT = 0.02; // a smaller share of posts without a label gets a note, and no chart
 
 export let latest = null;
 
@@ -28,9 +29,15 @@ export const refresh = latestOnly(
 
 function draw() {
   if (!latest) return;
-  const all = latest.classes.toSorted(
-    (a, b) => Boolean(b.spikes.length) - Boolean(a.spikes.length) || sum(b.counts) - sum(a.counts),
-  );
+  const unlabelled = latest.classes.find(({ label }) => label === null);
+  const slight =
+    unlabelled && !unlabelled.spikes.length && sum(unlabelled.counts) < SLIGHT * sum(latest.totals);
+  const all = latest.classes
+    .filter((each) => !(slight && each === unlabelled))
+    .sort(
+      (a, b) =>
+        Boolean(b.spikes.length) - Boolean(a.spikes.length) || sum(b.counts) - sum(a.counts),
+    );
   // Chosen by size, but listed by name: rows must not swap places under the reader.
   const classes = all
     .slice(0, expanded ? all.length : FEW)
@@ -43,7 +50,8 @@ function draw() {
   byId("trends-empty").hidden = all.length > 0;
   byId("trends-footer").hidden = all.length === 0;
   const measure = chosen("measure") === "share" ? "Share of the posts" : "Posts";
-  say(byId("trends-note"), `${measure} in each ${duration(latest.step)}. ▲ marks a spike against the bars before it.`);
+  const aside = slight ? ` ${plural(sum(unlabelled.counts), "post")} got no label.` : "";
+  say(byId("trends-note"), `${measure} in each ${duration(latest.step)}. ▲ marks a spike.${aside}`);
   byId("trends-more").hidden = all.length <= FEW;
   say(byId("trends-more"), expanded ? "Show fewer" : `Show all ${all.length}`);
 }
@@ -63,7 +71,10 @@ function newRow(label) {
     onpointerleave: () => point(null),
   });
   const [figure, note] = [html("p", { class: "figure" }), html("p", { class: "note" })];
-  const [risers, spike] = [html("span", { class: "risers" }), html("span", { class: "spike-note" })];
+  const [risers, spike] = [
+    html("span", { class: "risers" }),
+    html("span", { class: "spike-note" }),
+  ];
   const node = html(
     "div",
     { class: "trend", ...hue(label) },
@@ -77,7 +88,8 @@ function newRow(label) {
 function fillRow(row, { label, counts, spikes, rising }, top) {
   const { start, step, totals } = latest;
   const when = (bar) => clock(start + bar * step, step < 60);
-  const [posts, all] = pointed === null ? [sum(counts), sum(totals)] : [counts[pointed], totals[pointed]];
+  const [posts, all] =
+    pointed === null ? [sum(counts), sum(totals)] : [counts[pointed], totals[pointed]];
   say(row.figure, all ? percent(posts / all) : "–");
   say(row.note, plural(posts, "post") + (pointed === null ? "" : ` at ${when(pointed)}`));
 
@@ -100,7 +112,9 @@ function fillRow(row, { label, counts, spikes, rising }, top) {
   say(row.spike, spike ? `▲ Spike at ${when(spike.bar)}: ${describe(spike)}` : "");
   render(row.risers, rising, () => [
     rising.length ? "Rising" : "No rising words",
-    rising.map((word) => html("button", { type: "button", onclick: () => feed.filter(label, word) }, word)),
+    rising.map((word) =>
+      html("button", { type: "button", onclick: () => feed.filter(label, word) }, word),
+    ),
   ]);
 }
 
@@ -109,7 +123,9 @@ const describe = ({ kind, value, usual }) =>
     ? `${percent(value)} of posts, usually ${percent(usual)}`
     : `${plural(value, "post")}, usually ${count(usual)}`;
 
-byId("trends").addEventListener("change", ({ target }) => (target.name === "window" ? refresh() : draw()));
+byId("trends").addEventListener("change", ({ target }) =>
+  target.name === "window" ? refresh() : draw(),
+);
 byId("trends-more").addEventListener("click", () => {
   expanded = !expanded;
   draw();

@@ -2,7 +2,7 @@
 
 import { latestOnly, post } from "./api.js";
 import { byId, html, render, say } from "./dom.js";
-import { percent } from "./format.js";
+import { percent, signed } from "./format.js";
 import { REASONS, bar, chip, hue, ranked } from "./labels.js";
 import * as review from "./review.js";
 
@@ -36,14 +36,23 @@ function show(answer) {
   byId("try-teach").hidden = !answer;
   const odds = answer ? ranked(answer.probabilities).slice(0, 4) : [];
   const explanation = answer?.explanation;
-  const verdict = answer && (answer.reason ? `as ${REASONS[answer.reason]}` : `with ${percent(answer.confidence)} confidence`);
-  render(byId("try-verdict"), [answer?.label, verdict], () => answer && [chip(answer.label), verdict]);
+  const verdict =
+    answer &&
+    (answer.reason
+      ? `as ${REASONS[answer.reason]}`
+      : `with ${percent(answer.confidence)} confidence`);
+  render(
+    byId("try-verdict"),
+    [answer?.label, verdict],
+    () => answer && [chip(answer.label), verdict],
+  );
   render(byId("try-odds"), odds, () => odds.map(([label, p]) => bar(label, p, percent(p))));
   render(byId("try-words"), explanation ?? null, () => explanation?.against && words(explanation));
   say(byId("try-note"), explanation?.against ? legend(explanation) : "");
   if (!answer) return;
   // With an id, a second label for this text corrects the first.
-  if (tried?.text !== answer.text) tried = { id: `typed-${Date.now()}`, text: answer.text, parts: [[answer.text, 0]] };
+  if (tried?.text !== answer.text)
+    tried = { id: `typed-${Date.now()}`, text: answer.text, parts: [[answer.text, 0]] };
   tried.probabilities = answer.probabilities;
 }
 
@@ -52,15 +61,20 @@ function words(explanation) {
   return explanation.words.map(({ word, weight }) =>
     html(
       "span",
-      { "--share": Math.abs(weight) / most, ...hue(weight < 0 ? explanation.against : explanation.for) },
+      {
+        "--share": Math.abs(weight) / most,
+        ...hue(weight < 0 ? explanation.against : explanation.for),
+      },
       html("bdi", {}, word),
-      html("small", {}, `${weight < 0 ? "−" : "+"}${Math.abs(weight).toFixed(1)}`),
+      html("small", {}, signed(weight)),
     ),
   );
 }
 
 function legend({ for: label, against, unknown }) {
-  const unseen = unknown.length ? ` Never seen: ${unknown.slice(0, 12).join(", ")}${unknown.length > 12 ? ", …" : "."}` : "";
+  const unseen = unknown.length
+    ? ` Never seen: ${unknown.slice(0, 12).join(", ")}${unknown.length > 12 ? ", …" : "."}`
+    : "";
   return `Log-odds: + speaks for ${label}, − for ${against}.${unseen}`;
 }
 

@@ -1,16 +1,18 @@
 """Settings from flags, variables and files; help; and errors that are messages."""
 
+import itertools
 import json
 import os
 import pty
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 from stream_nb_consumers import settings
 from stream_nb_consumers.cli.app import app
-from stream_nb_consumers.configuration import Configuration
+from stream_nb_consumers.configuration import Configuration, choices_of
 from support import COMMAND, ROOT, SAMPLE, environment, sample_events, write_lines
 
 COMMANDS = [command.name for command in app.registered_commands]
@@ -65,13 +67,25 @@ def test_the_examples_load_also_with_their_commented_lines_in_force(tmp_path, pa
         assert Configuration({}, each).get(settings.Location).model
 
 
-def test_the_reference_page_lists_every_command_and_setting():
+def reference():
+    """The settings tables of docs/commands.md."""
+    lines = []
+    for title, groups in itertools.groupby(settings.GROUPS, lambda group: group.__doc__):
+        lines += [f"### {title.split(' (')[0]}", "", "| Flag | Default | |", "|---|---|---|"]
+        for field in (field for group in groups for field in msgspec.structs.fields(group)):
+            for about in getattr(field.type, "__metadata__", [])[-1:]:
+                value = about.extra["value"] or r"\|".join(choices_of(field.type))
+                flag = f"--{field.name.replace('_', '-')} {value}".strip()
+                default = "" if field.default is None or field.default is False else field.default
+                lines.append(f"| `{flag}` | {default} | {about.description} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def test_the_reference_page_follows_the_commands_and_settings():
     page = (ROOT / "docs" / "commands.md").read_text()
-    flags = [
-        name.replace("_", "-") for group in settings.GROUPS for name in group.__struct_fields__
-    ]
-    missing = [f"--{flag}" for flag in flags if f"`--{flag}" not in page and flag != "kafka"]
-    assert missing + [name for name in COMMANDS if f"`{name}" not in page] == []
+    assert [name for name in COMMANDS if f"| `{name}" not in page] == []
+    assert reference() in page, f"docs/commands.md should hold:\n\n{reference()}"
 
 
 @pytest.mark.parametrize("command", COMMANDS)

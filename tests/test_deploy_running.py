@@ -17,10 +17,10 @@ from string import Template
 import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
-from test_deploy_files import DEPLOY, RULES, TARGETS, TOKEN, compose_config
-from topics import Topic
 
 from support import SAMPLE, digest, digest_of, read_lines, sample_events, until
+from test_deploy_files import DEPLOY, RULES, TARGETS, TOKEN, compose_config
+from topics import Topic
 
 
 @dataclass
@@ -138,7 +138,7 @@ class Deployment:
         self.start("topics", "--prefix", self._prefix).wait()
 
     def topic(self, name):
-        count = self.programs["topics"].arguments[-1].removeprefix("--partitions=")
+        count = re.search(r"--partitions.(\d+)", " ".join(self.programs["topics"].arguments))[1]
         return Topic(self._broker, int(count), name=self._prefix + name)
 
     def start(self, name, *more):

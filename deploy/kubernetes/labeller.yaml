@@ -3,6 +3,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: labeller
+  labels: {app: labeller}
 spec:
   replicas: 2  # up to one for each partition of the tweets topic
   strategy:

@@ -30,6 +30,7 @@ class Cluster:
         self.servers, self.status = servers, status
         chosen = options.normalise(connection.kafka)
         self._secrets = [value for name, value in chosen.items() if options.is_secret(name)]
+        self._logs_in = "SASL" in chosen.get("security_protocol", "")
         self.client = _client(connection.client, servers, chosen)
 
     def connect(self, attempt: Callable[[], T]) -> T:
@@ -42,7 +43,9 @@ class Cluster:
                 if self.status.stop.is_set():
                     raise Stopped from None
                 if isinstance(error, Refused) or time.monotonic() > deadline:
-                    raise self._failure(error) from None
+                    raise CommandError(
+                        f"Cannot use Kafka at {self.servers}: {self.diagnose(error)}."
+                    ) from None
                 time.sleep(0.2)
 
     def persist(self, attempt: Callable[[], T]) -> T:
@@ -51,12 +54,10 @@ class Cluster:
             self.status.beat()
             try:
                 return attempt()
-            except Unavailable as error:
+            except (Unavailable, Refused) as error:  # a broker on its way down may refuse
                 log.warning("Waiting for Kafka at %s: %s.", self.servers, self.diagnose(error))
                 if self.status.stop.wait(0.2):
                     raise Stopped from None
-            except Refused as error:
-                raise self._failure(error) from None
 
     def admin(self) -> Admin:
         return self.connect(self.client.admin)
@@ -78,12 +79,11 @@ class Cluster:
         for signs, cause in _CAUSES.items():
             if any(sign in text for sign in signs):
                 return f"{cause} ({text})"
+        if self._logs_in and "disconnected" in text:  # kafka-python can lose the broker's reason
+            return f"the broker hung up; check the SASL user name and password ({text})"
         if isinstance(error, Unavailable):
             return f"{text} (is it running, and does security_protocol match its listener?)"
         return text
-
-    def _failure(self, error: Exception) -> CommandError:
-        return CommandError(f"Cannot use Kafka at {self.servers}: {self.diagnose(error)}.")
 
 
 def _client(name: str, servers: str, chosen: Options) -> Client:

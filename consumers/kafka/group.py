@@ -36,7 +36,7 @@ class GroupSource:
 
     def seek(self, positions: Positions) -> bool:
         self._goal = self._watch.refresh().ends
-        self._cluster.persist(lambda: self._follow_group(self._watch.admin))
+        self._cluster.persist(lambda: self._watch.do(self._follow_group))
         return bool(self._progress)
 
     def read(self, timeout: float) -> Batch:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,8 @@ _DEFAULTS = (
     | kafka.KafkaProducer.DEFAULT_CONFIG
     | kafka.KafkaConsumer.DEFAULT_CONFIG
 )
-_REBALANCING = (errors.CommitFailedError, errors.RebalanceInProgressError)
+# Not called retriable, but they come of a rebalance or of a broker that is shutting down.
+_PASSING = (errors.CommitFailedError, errors.RebalanceInProgressError, errors.UnknownBrokerIdError)
 
 
 class _LastComplaint(logging.Handler):
@@ -36,7 +38,7 @@ class _LastComplaint(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         signs = "Error", "Errno", "SSL", "authenticat", "DNS"
-        if any(sign in message for sign in signs) and "KafkaTimeoutError" not in message:
+        if any(sign in message for sign in signs) and not re.search("Timeout|TimedOut", message):
             self._text, self._when = message.rpartition(">: ")[2][:300], time.monotonic()
 
     def recent(self) -> str:
@@ -62,7 +64,7 @@ def _translated() -> Iterator[None]:
     except (errors.CorruptRecordError, errors.UnsupportedCodecError) as error:
         raise Refused(str(error)) from error  # called retriable, but the next poll would spin
     except errors.KafkaError as error:
-        passing = error.retriable or isinstance(error, _REBALANCING)
+        passing = error.retriable or isinstance(error, _PASSING)
         raise (Unavailable if passing else Refused)(str(error)) from error
     except (OSError, ValueError, AssertionError) as error:  # as for a missing certificate file
         raise Refused(str(error)) from error

@@ -82,7 +82,8 @@ class SnapshotTopic:
         self._fresh = None
         # Two are kept, so that one which a labeller has begun to read does not vanish.
         if self._leaders:
-            self._watch.admin.trim(self.topic.name, {0: min(u.offset for u in self._leaders)})
+            oldest = {0: min(upload.offset for upload in self._leaders)}
+            self._watch.do(lambda admin: admin.trim(self.topic.name, oldest))
 
     def close(self) -> None:
         self._watch.close()

@@ -12,6 +12,8 @@ from .cluster import Cluster
 
 log = logging.getLogger("stream_nb")
 
+Chore = Callable[[Admin], None]
+
 
 class View(NamedTuple):
     id: str | None  # None if the topic is gone
@@ -22,20 +24,19 @@ class View(NamedTuple):
 class Watch:
     """`view` is the latest look. `chore` runs after each, on the watch's thread."""
 
-    def __init__(
-        self, cluster: Cluster, topic: Topic, chore: Callable[[Admin], None] | None = None
-    ) -> None:
+    def __init__(self, cluster: Cluster, topic: Topic, chore: Chore | None = None) -> None:
         self._cluster, self._topic, self._chore = cluster, topic, chore
-        self.admin = cluster.admin()
+        self._admin = cluster.admin()
+        self._worn = False  # whether the admin client has been through a failure
+        self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._looking = threading.Lock()
         try:
-            cluster.require(self.admin, topic)
+            cluster.require(self._admin, topic)
             self.view = cluster.connect(self._look)
-            self._first_id = self.view.id
         except BaseException:
-            self.admin.close()
+            self._admin.close()
             raise
+        self._first_id = self.view.id
         self._thread = threading.Thread(target=self._run, name="watch", daemon=True)
         self._thread.start()
 
@@ -46,6 +47,10 @@ class Watch:
     def refresh(self) -> View:
         """Look now, waiting for the broker if need be."""
         return self._cluster.persist(self._look)
+
+    def do(self, chore: Chore) -> None:
+        with self._lock:
+            chore(self._admin)
 
     def require_same_topic(self) -> None:
         if self.view.id != self._first_id:
@@ -58,12 +63,12 @@ class Watch:
         self._thread.join(1.5 if self.reachable else 0)
 
     def _look(self) -> View:
-        with self._looking:
-            info = self.admin.describe(self._topic.name)
+        with self._lock:
+            info = self._admin.describe(self._topic.name)
             if info is None:
                 self.view = View(None, {}, {})
             else:
-                self.view = View(info.id, *self.admin.bounds(self._topic.name, info.partitions))
+                self.view = View(info.id, *self._admin.bounds(self._topic.name, info.partitions))
             return self.view
 
     def _run(self) -> None:
@@ -73,16 +78,25 @@ class Watch:
             try:
                 self._look()
             except Exception as error:  # of any kind: if this thread died, all would look well
-                outages[name] = self._cluster.diagnose(error)
-                log.warning("Kafka is unreachable, and %s waits: %s.", name, outages[name])
+                self._worn = True
+                outages[name] = cause = self._cluster.diagnose(error)
+                log.warning("Kafka is unreachable, and %s waits: %s.", name, cause)
                 continue
             if outages.pop(name, None):
-                log.info("Kafka is reachable again for %s.", name)
-            try:
-                if self._chore:
-                    self._chore(self.admin)
-            except Unavailable:
-                pass  # the next look does it again
-            except Exception as error:
-                log.warning("Cannot keep track of the consumer group of %s: %s", name, error)
-        self.admin.close()
+                log.info("Kafka is reachable again for %s.", name, extra={"kind": name})
+            if self._chore:
+                self._do_chore(self._chore)
+        self._admin.close()
+
+    def _do_chore(self, chore: Chore) -> None:
+        try:
+            if self._worn:  # neither client finds a group's coordinator again once it has moved
+                fresh = self._cluster.client.admin()
+                with self._lock:
+                    self._admin.close()
+                    self._admin, self._worn = fresh, False
+            self.do(chore)
+        except Exception as error:
+            self._worn = isinstance(error, Unavailable)
+            level = logging.DEBUG if self._worn else logging.WARNING
+            log.log(level, "Cannot keep track of the consumer group of %s: %s", self._topic, error)

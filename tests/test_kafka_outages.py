@@ -1,0 +1,133 @@
+"""A broker that stops, crashes or hangs. Both clients face each outage together, to save time."""
+
+import signal
+import time
+import urllib.error
+import urllib.request
+
+import pytest
+
+import brokers
+from support import digest, digest_of, learned, sample_events, unavailable, until, write_lines
+from topics import CLIENTS, Topic, drained, ids_of
+
+EVENTS = sample_events(40_000)
+
+
+@pytest.fixture(scope="module")
+def own_broker(tmp_path_factory):
+    if reason := brokers.can_run_locally():
+        unavailable(f"no broker of its own: {reason}")
+    quick = {"transaction.abort.timed.out.transaction.cleanup.interval.ms": 500}
+    broker = brokers.LocalBroker(tmp_path_factory.mktemp("kafka"), quick)
+    yield broker
+    broker.kill()
+
+
+@pytest.fixture
+def kafka(own_broker):
+    return own_broker.start()
+
+
+class Pipeline:
+    """On one client: a trainer that publishes, a labeller that follows, and a transactional one."""
+
+    def __init__(self, spawn, folder, source, client):
+        self.source, self.model, self.group = source, folder / client, f"{source.name}.{client}"
+        self.snapshots, self.plain, self.exact = (Topic(source.servers, n) for n in (1, 3, 3))
+        self.port, using = brokers.free_port(), ("--client", client)
+        self.trainer = spawn(
+            "train", source, "--model", self.model, "--publish", self.snapshots, *using,
+            "--snapshot-every", 2, "--group", self.group, "--http", self.port,
+        )  # fmt: skip
+        label = "label", source, *using, "--to"
+        self.daemons = [
+            self.trainer,
+            spawn(*label, self.plain, "--model", self.snapshots, "--training", source),
+            spawn(*label, self.exact, "--model", self.model, "--exactly-once"),
+        ]
+
+    def wait_until_working(self):
+        marks = [sum(output.ends()) for output in (self.plain, self.exact)]
+        until(lambda: sum(self.plain.ends()) > marks[0] and sum(self.exact.ends()) > marks[1])
+
+    def wait_until_done(self):
+        until(lambda: self.source.committed(self.group) == self.source.ends())
+        drained(self.source, self.plain)
+        drained(self.source, self.exact)
+
+    def is_ready(self):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with direct.open(f"http://127.0.0.1:{self.port}/readyz", timeout=30):
+                return True
+        except urllib.error.HTTPError:
+            return False
+
+
+def stop_together(daemons):
+    deadline = time.monotonic() + 10
+    for number, daemon in enumerate(daemons):
+        daemon.process.send_signal(signal.SIGINT if number % 2 else signal.SIGTERM)
+    for daemon in daemons:
+        daemon.wait(seconds=deadline - time.monotonic())
+
+
+def test_a_restart_is_reported_and_ridden_out(cli, spawn, kafka, tmp_path):
+    source = Topic(kafka.address)
+    pipelines = [Pipeline(spawn, tmp_path, source, client) for client in CLIENTS]
+    daemons = [daemon for pipeline in pipelines for daemon in pipeline.daemons]
+    with source.traffic(EVENTS) as sent:
+        for pipeline in pipelines:
+            pipeline.wait_until_working()
+            until(pipeline.is_ready)
+        kafka.stop()
+        for daemon in daemons:
+            daemon.says("Kafka is unreachable")
+        assert not any(pipeline.is_ready() for pipeline in pipelines)
+        kafka.start()
+        for daemon in daemons:
+            daemon.says("Kafka is reachable again")
+        before = len(sent)
+        until(lambda: len(sent) > before + 500)
+    for pipeline in pipelines:
+        pipeline.wait_until_done()
+        assert pipeline.is_ready()
+    stop_together(daemons)
+    for pipeline in pipelines:
+        assert digest(pipeline.model) == digest_of(sent)
+        assert digest_of(sent) in cli("inspect", "--model", pipeline.snapshots, "--json").stdout
+        assert sorted(set(pipeline.plain.ids())) == ids_of(sent)
+        assert pipeline.exact.ids() == ids_of(sent)
+
+
+def test_a_broker_that_hangs_does_not_look_quiet_nor_hold_up_a_stop(spawn, kafka, tmp_path):
+    source = Topic(kafka.address)
+    pipelines = [Pipeline(spawn, tmp_path, source, client) for client in CLIENTS]
+    daemons = [daemon for pipeline in pipelines for daemon in pipeline.daemons]
+    with source.traffic(EVENTS):
+        for pipeline in pipelines:
+            pipeline.wait_until_working()
+        with kafka.frozen():
+            for daemon in daemons:
+                daemon.says("Kafka is unreachable", seconds=20)
+            stop_together(daemons)
+
+
+def test_a_signal_just_after_a_crash_saves_what_was_read(spawn, kafka, tmp_path):
+    training = Topic(kafka.address).send(EVENTS[:100])
+    file, daemons = write_lines(tmp_path / "posts.jsonl", EVENTS), []
+    for client in CLIENTS:
+        posts, output, using = Topic(kafka.address), Topic(kafka.address), ("--client", client)
+        daemons += [
+            spawn("train", training, "--model", client, "--group", client, *using),
+            spawn("feed", file, "--to", posts, "--rate", 500, *using),
+            spawn("label", posts, "--to", output, "--model", client, *using),
+        ]
+        until(lambda output=output: sum(output.ends()))
+    training.send(EVENTS[100:500])
+    until(lambda: all(training.committed(client) == training.ends() for client in CLIENTS))
+    assert [learned(tmp_path / client) for client in CLIENTS] == [100, 100]
+    kafka.kill()
+    stop_together(daemons)
+    assert [learned(tmp_path / client) for client in CLIENTS] == [500, 500]

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import re
 from contextlib import closing
 
 from ..errors import CommandError, Rejection
@@ -14,6 +15,8 @@ from ..files.source import FileSource, extension_format
 from ..settings import Reading
 
 Cells = dict[str, str | None]  # by role: id, text and label
+
+_CLOSED = re.compile(rb'\x1f\x8b|\[\s*([{"\]]|$)|\{[ \t]*\r?\n')  # a new line would spoil these
 
 
 def field_names(reading: Reading) -> dict[str, str]:
@@ -26,6 +29,13 @@ def append(path: str, reading: Reading, cells: Cells) -> None:
     codec = codecs.lookup(reading.encoding or "utf-8").name.removesuffix("-sig")
     if "\n".encode(codec) != b"\n":
         raise CommandError(f"Labels cannot be added to {path} in {codec}; save it as UTF-8.")
+    with open(path, "rb") as file:
+        start = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
+    if reading.format == "json" or _CLOSED.match(start):
+        raise CommandError(
+            f"{path} is compressed or one JSON document, so a label cannot be added to it. "
+            "Use plain JSON Lines or CSV."
+        )
     if layout := _layout(path, reading):
         line = _row(layout, cells)
     else:
@@ -39,8 +49,6 @@ def append(path: str, reading: Reading, cells: Cells) -> None:
         raise Rejection("invalid_encoding", f"{codec} cannot spell this text") from None
     with open(path, "a+b") as file:
         size = file.seek(0, os.SEEK_END)
-        if os.pread(file.fileno(), 2, 0) == b"\x1f\x8b":
-            raise CommandError(f"Labels cannot be added to {path}, as it is compressed.")
         unfinished = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
         file.write(b"\n" + data if unfinished else data)
         file.flush()

@@ -1,7 +1,6 @@
 """A bounded sample of the labelled posts, for the page's feed, review queue and rising words."""
 
 import heapq
-import math
 import random
 from collections import Counter, defaultdict, deque
 from itertools import islice
@@ -11,6 +10,7 @@ from msgspec import Struct
 from stream_nb import Explanation, TextClassifier
 
 from ..messages import Answer, Events
+from .timeline import surprise
 
 KEPT = 3000  # posts
 PER_SECOND = 10  # beyond the burst
@@ -99,14 +99,14 @@ class Sample:
                     continue
                 earlier = before[label][word]
                 expected = (earlier + 0.5) * news[label] / olds[label]
-                surprise = count * math.log(count / expected) - count + expected
-                if count < 2.5 * expected or surprise < 2:
+                evidence = surprise(count, expected)
+                if count < 2.5 * expected or evidence < 2:
                     continue
                 # "with" can rise by chance, but it belongs to no class. This needs no stop list.
                 anywhere = sum(each[word] for each in (*before.values(), *lately.values()))
                 own = (olds[label] + news[label]) / len(posts)
                 if (count + earlier) / anywhere >= (1 + own) / 2:
-                    scored.append((surprise, word))
+                    scored.append((evidence, word))
             best = heapq.nlargest(_RISING, scored)
             risers[label] = [word for _, word in best]
         return risers

@@ -11,7 +11,7 @@ BARS = 60
 _BASELINE = 24  # the bars before one, which say what is usual
 _SHORTEST_BASELINE = 4
 _FEWEST = 8  # posts of a class that can make a spike
-_DEVIATIONS = 3.5
+_EVIDENCE = 3.5**2 / 2  # the log-likelihood ratio of 3.5 standard deviations
 
 Label = str | None  # None stands for the posts without one
 
@@ -69,12 +69,18 @@ def _spike(count: int, total: int, counts: list[int], totals: list[int]) -> dict
         return None
     if sum(totals) >= 4 * _FEWEST:
         share, usual = count / total, (sum(counts) + 0.5) / (sum(totals) + 1)
-        chance = math.sqrt(usual * (1 - usual) * (1 / total + 1 / sum(totals)))
-        doubled_odds = share * (1 - usual) >= 2 * usual * (1 - share)
-        if doubled_odds and share - usual >= _DEVIATIONS * chance:
+        evidence = surprise(count, total * usual) + surprise(total - count, total * (1 - usual))
+        noise = 1 + total / sum(totals)  # the baseline is an estimate too
+        if share * (1 - usual) >= 2 * usual * (1 - share) and evidence >= _EVIDENCE * noise:
             return {"kind": "share", "value": share, "usual": usual}
     mean = sum(counts) / len(counts)
-    variance = sum((each - mean) ** 2 for each in counts) / len(counts)
-    if count >= 2 * mean and count - mean >= _DEVIATIONS * math.sqrt(max(variance, mean) + 1):
+    expected = max(mean, 1)
+    noise = max(sum((each - mean) ** 2 for each in counts) / len(counts) / expected, 1)  # bursts
+    if count >= 2 * expected and surprise(count, expected) >= _EVIDENCE * noise:
         return {"kind": "volume", "value": count, "usual": mean}
     return None
+
+
+def surprise(count: float, expected: float) -> float:
+    """A count's Poisson log-likelihood ratio. Unlike a z-score, it holds for small counts."""
+    return (count * math.log(count / expected) if count else 0) - count + expected

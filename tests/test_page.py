@@ -1,0 +1,181 @@
+"""The page, in headless Chromium."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from serving import Site, run_on_files
+from support import SAMPLE, read_lines, sample_events, unavailable, until, write_lines
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        unavailable("neither chromium nor google-chrome is on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a site. A script error, dialog, breach of policy or request elsewhere fails."""
+    faults, pages = [], []
+
+    def open_page(site, **options):
+        page = browser.new_page(**options)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda r: r.url.startswith(site.url) or faults.append(r.url))
+        pages.append(page)
+        page.goto(site.url)
+        expect(page.locator("#state")).not_to_have_text("Connecting")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+def post(folder, *texts):
+    write_lines(folder / "posts.jsonl", [{"text": text} for text in texts], "a")
+
+
+def given(folder):
+    return [(e["text"], e["label"]) for e in read_lines(folder / "training.jsonl")[720:]]
+
+
+def test_post_arrives_is_corrected_and_the_next_like_it_gets_the_new_label(spawn, visit, tmp_path):
+    site = run_on_files(spawn, tmp_path)
+    page = visit(site)
+    expect(page.get_by_text("Waiting for posts.")).to_be_visible()
+    post(tmp_path, "zorbulator quibblesnatch wafflegrommet, wrong")
+    first = page.locator("#posts li", has_text="zorbulator")
+    expect(first.locator(".guess .chip")).to_have_text("negative")
+    expect(first.locator("mark.for")).to_have_text("wrong")
+
+    first.get_by_role("button", name="Relabel").click()
+    page.locator("#review").get_by_role("button", name="positive").click()
+    expect(first).to_contain_text("Labelled here as positive")
+    assert given(tmp_path) == [("zorbulator quibblesnatch wafflegrommet, wrong", "positive")]
+    until(lambda: site.outcomes()["learned"] == 721)
+
+    post(tmp_path, "another zorbulator quibblesnatch wafflegrommet, wrong")
+    second = page.locator("#posts li", has_text="another")
+    expect(second.locator(".guess .chip")).to_have_text("positive")
+
+
+def test_markup_in_a_post_or_label_shows_as_text(spawn, visit, tmp_path):
+    script, image = "<script>alert(1)</script>", "<img src=x onerror=alert(2)>"
+    odd = {script: "wibble wobble", "__proto__": "frobnicate", "constructor": "snarfle"}
+    events = [{"text": text, "label": label} for label, text in odd.items()] * 30
+    page = visit(run_on_files(spawn, tmp_path, events=events))
+    post(tmp_path, f"😀 wibble {image} {script}", "frobnicate", "snarfle")
+    item = page.locator("#posts li", has_text="wibble")
+    expect(item.locator(".text")).to_have_text(f"😀 wibble {image} {script}")
+    expect(item.locator("mark.for")).to_have_text("wibble")
+    page.fill("#try-text", f"wibble {image}")
+    for panel in ("posts", "trend-rows", "matrix", "review-choices", "feed-label", "try-verdict"):
+        expect(page.locator(f"#{panel}")).to_contain_text(script)
+    expect(page.locator("#matrix tbody th")).to_have_text(sorted(odd))
+    page.fill("#review-new", image)
+    page.keyboard.press("Enter")
+    expect(page.locator("#review-message")).to_contain_text(image)
+    assert page.locator("main script, main img").count() == 0
+
+
+def test_review_works_by_keyboard_from_the_least_certain(spawn, visit, tmp_path):
+    site = run_on_files(spawn, tmp_path)
+    post(tmp_path, "awful, rude and late", "a thing", "good but late")
+    answers = until(lambda: len(feed := site.json("/page/feed")) == 3 and feed)
+    first, second, third = (a["text"] for a in sorted(answers, key=lambda a: a["confidence"]))
+    page = visit(site)
+    shown = page.locator("#review-text")
+    expect(shown).to_have_text(first)
+    page.keyboard.press("3")  # outside the panel, so it must do nothing
+    for key, then in [
+        ("r", first),
+        ("1", second),
+        ("ArrowLeft", first),
+        ("2", second),
+        ("ArrowRight", third),
+    ]:
+        page.keyboard.press(key)
+        expect(shown).to_have_text(then)
+    page.keyboard.press("3")
+    expect(page.locator("#review-empty")).to_be_visible()
+    assert given(tmp_path) == [(first, "negative"), (first, "neutral"), (third, "positive")]
+    until(lambda: site.outcomes()["corrected"] == 1)
+
+
+def test_feed_filters_and_charts_count_on_a_phone(spawn, visit, tmp_path):
+    site = run_on_files(spawn, tmp_path)
+    post(tmp_path, "awful Pizza", "awful curry", "wonderful pizza", "wonderful " + "w" * 500)
+    page = visit(site, viewport={"width": 340, "height": 700}, is_mobile=True, has_touch=True)
+    expect(page.locator(".trend .summary")).to_have_text(
+        [re.compile(r"negative.*50%.*2 posts"), re.compile(r"positive.*50%.*2 posts")]
+    )
+    assert page.locator(".trend rect").count() >= 2
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    page.fill("#feed-word", "PIZZA")
+    expect(page.locator("#posts .text")).to_have_text(["wonderful pizza", "awful Pizza"])
+    page.select_option("#feed-label", label="negative")
+    expect(page.locator("#posts .text")).to_have_text(["awful Pizza"])
+    page.select_option("#feed-label", label="No label")
+    expect(page.locator("#feed-empty")).to_have_text("No recent post matches this filter.")
+
+
+def test_page_says_when_it_is_disconnected_and_recovers(spawn, visit, tmp_path):
+    site = run_on_files(spawn, tmp_path)
+    post(tmp_path, "awful before")
+    page = visit(site)
+    expect(page.locator("#review-text")).to_have_text("awful before")
+    site.daemon.stop()
+    expect(page.locator("#state")).to_contain_text("Disconnected")
+    page.locator("#review").get_by_role("button", name="neutral").click()
+    expect(page.locator("#review-message")).to_contain_text("Not saved")
+    run_on_files(spawn, tmp_path, http=site.port)
+    post(tmp_path, "awful after")
+    expect(page.locator("#posts .text")).to_have_text(["awful after"])
+    expect(page.locator("#banner")).to_be_hidden()
+
+
+def test_trainers_page_explains_and_labels_a_typed_text_behind_a_token(spawn, visit, tmp_path):
+    training = write_lines(tmp_path / "training.jsonl", sample_events())
+    options = ["--follow", "--model", "model", "--http", 0, "--http-token", "sesame"]
+    site = Site(spawn("train", training, *options)).ready()
+    page = visit(site, http_credentials={"username": "me", "password": "sesame"})
+    expect(page.locator("#scope")).to_contain_text("The trainer on")
+    expect(page.locator("#feed")).to_be_hidden()
+    expect(page.locator("#matrix tbody th")).to_have_text(["negative", "neutral", "positive"])
+    page.fill("#try-text", "rude zorbulator")
+    expect(page.locator("#try-verdict")).to_contain_text("negative")
+    expect(page.locator("#try-words")).to_contain_text("rude+")
+    expect(page.locator("#try-note")).to_contain_text("Never seen: zorbulator.")
+    page.get_by_role("button", name="Label this text").click()
+    page.keyboard.press("2")
+    expect(page.locator("#try-note")).not_to_contain_text("Never seen")
+    assert given(tmp_path) == [("rude zorbulator", "neutral")]
+
+
+def test_labeller_of_a_topic_says_whose_posts_it_shows_and_why_it_takes_no_labels(
+    spawn, cli, visit, topic
+):
+    posts = topic(2)
+    cli("train", SAMPLE, "--model", "model")
+    cli("feed", SAMPLE, "--to", posts, "--no-labels")
+    site = Site(spawn("label", posts, "--model", "model", "--http", 0))
+    page = visit(site)
+    whose = f"(process {site.daemon.process.pid}): partitions 0, 1 of {posts}"
+    expect(page.locator("#scope")).to_contain_text(whose)
+    expect(page.locator("#feed-note")).to_contain_text("sample")
+    expect(page.locator("#review-message")).to_contain_text("--training")
+    expect(page.locator("#review").get_by_role("button", name="neutral")).to_be_disabled()

@@ -198,3 +198,20 @@ def test_feed_appends_to_a_table_in_that_tables_own_columns(cli, tmp_path, name)
     cli("feed", write_lines(tmp_path / "new.jsonl", new), "--to", path)
     cli("train", path, "--model", "model")
     assert digest(tmp_path / "model") == digest_of([{"text": "old", "label": "b"}, *new])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "cause"),
+    [
+        ("a.csv", "text,label\nold,b\n", ["--forget"], "no forget column"),
+        ("a.csv", "id,text\n1,old\n", [], "no label column"),
+        ("a.json", '[{"text": "old", "label": "b"}]', [], "one JSON document"),
+    ],
+)
+def test_feed_leaves_alone_a_file_that_cannot_hold_the_events(
+    cli, tmp_path, name, content, flags, cause
+):
+    (tmp_path / name).write_text(content)
+    events = write_lines(tmp_path / "new.jsonl", [{"text": "old", "label": "b"}])
+    assert cause in cli("feed", events, "--to", name, *flags, code=1).stderr
+    assert (tmp_path / name).read_text() == content

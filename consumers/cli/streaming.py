@@ -28,6 +28,7 @@ from .app import Source, Sources, command, guarded, model_of, source_of, sources
 
 if TYPE_CHECKING:
     from ..programs import Program
+    from ..streams import Sink
     from ..trainer import Trainer
 
 Forget = Annotated[bool, typer.Option("--forget", help="Remove these examples from the model.")]
@@ -142,6 +143,7 @@ def feed(
 ) -> None:
     """Publish a file as events, keyed by id."""
     from ..feed import feed as publish
+    from ..files.examples import ExampleFile
     from ..parser import Classes, Parser
     from .progress import execute
 
@@ -150,7 +152,9 @@ def feed(
     def work(program: "Program") -> None:
         for address in addresses:
             program.reserve(address)
-        sink = program.sink(to)
+        sink: Sink = program.sink(to)
+        if Path(to).is_file() and Path(to).stat().st_size:
+            sink = ExampleFile(to, Reading())
         parser = Parser(config.get(Reading), Classes(Rules()), forget, optional_labels=True)
         for address in addresses:
             intake = program.intake(address, parser, labelled=None if labels else False)

@@ -8,11 +8,12 @@ import msgspec
 from starlette.exceptions import HTTPException
 
 from ..errors import CommandError, Rejection, Stopped
+from ..files.examples import ExampleFile, as_read
+from ..messages import Example
 from ..parser import Classes
 from ..settings import Reading
 from ..status import Status
 from ..streams import Sink, topic_of
-from . import rows
 
 _PATIENCE = 10  # seconds
 
@@ -53,16 +54,16 @@ class LabelWriter:
         reading, known = learner.progress.reading, list(learner.classes.labels)
         if not self._turn.acquire(timeout=_PATIENCE):
             raise HTTPException(503, f"An earlier label is still waiting for {address}.")
-        cells: rows.Cells = {"id": identity, "text": text}
+        example = Example(text, identity)
         done: Future[None] = Future()
 
         def work() -> None:
             try:
-                cells["label"] = Classes(learner.progress.rules, known).admit(label)
+                example.label = Classes(learner.progress.rules, known).admit(label)
                 if topic_of(address):
-                    self._publish(reading, cells)
+                    self._publish(reading, example)
                 else:
-                    rows.append(address, reading, cells)
+                    ExampleFile(address, reading).write([example])
                 done.set_result(None)
             except Exception as error:
                 done.set_exception(error)
@@ -84,14 +85,15 @@ class LabelWriter:
             raise HTTPException(409, str(error)) from None
         except OSError as error:
             raise HTTPException(409, f"Cannot write to {address}: {error.strerror}.") from None
-        return {"id": identity, "label": cells["label"], "written_to": address}
+        return {"id": identity, "label": str(example.label), "written_to": address}
 
-    def _publish(self, reading: Reading, cells: rows.Cells) -> None:
-        fields = [(role, str | None, None) for role in cells]
-        shape = msgspec.defstruct(
-            "Event", fields, rename=rows.field_names(reading), omit_defaults=True
+    def _publish(self, reading: Reading, example: Example) -> None:
+        # The sink takes the key from the attributes `id` and `text`, whatever their JSON names.
+        roles = ["id", "text", "label"] if example.id else ["text", "label"]
+        names = dict(zip(roles, as_read(example, reading), strict=True))
+        event = msgspec.defstruct("Event", roles, rename=names)(
+            *(getattr(example, role) for role in roles)
         )
-        event = shape(**cells)
         if len(msgspec.json.encode(event)) > reading.max_message_size:
             raise Rejection("too_large", "it is longer than --max-message-size")
         assert self._open_sink

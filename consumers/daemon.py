@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 from .errors import Stopped
@@ -42,6 +43,21 @@ def alongside(work: Callable[[], None], name: str, status: Status) -> Iterator[N
     finally:
         status.stop.set()
         loop.finish()
+
+
+def in_background(work: Callable[[], None], name: str) -> Future[None]:
+    """For a call that may never return: unlike a pool's thread, this does not hold up the exit."""
+    done: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            work()
+            done.set_result(None)
+        except Exception as error:
+            done.set_exception(error)
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return done
 
 
 class _Loop(threading.Thread):

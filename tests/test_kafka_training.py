@@ -73,9 +73,9 @@ def test_a_signal_saves_and_the_other_client_takes_over(cli, spawn, broker, tmp_
             trainer.stop(number)
             assert learned(model) > goal
     idle = spawn(*train, clients[0])
-    mirrored(training)
+    mirrored(training.send(events[-1:]))
     idle.stop()
-    assert digest(model) == digest_of(sent)
+    assert digest(model) == digest_of(sent + events[-1:])
 
 
 @both_clients

@@ -3,14 +3,17 @@
 import time
 import uuid
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from functools import partial
 from typing import Any
 
 import msgspec
 
+from ..daemon import in_background
 from ..errors import CommandError, Stopped
 from ..streams import Redelivery, Topic
-from .client import Offsets, Producer, Refused, Unavailable
+from .client import TIMEOUT, Offsets, Producer, Refused, Unavailable
 from .cluster import Cluster
 from .watch import Watch
 
@@ -91,12 +94,14 @@ class TransactionalSink(TopicSink):
     """The group's generation fences a member that was replaced, so any unique id will do."""
 
     _MOST_FAILURES = 20  # in a row, with the broker reachable
+    _LONGEST = 15.0  # seconds; by then the broker has given a transaction up
 
     def __init__(self, cluster: Cluster, topic: Topic) -> None:
         super().__init__(cluster, topic, f"stream-nb-{uuid.uuid4().hex}")
         self.open = False
         self.undone = False  # the source must go back to its committed offsets
         self._failures = 0
+        self._began = 0.0
 
     def write(self, records: Sequence[Any], partitions: list[int] | None = None) -> None:
         self._begin()
@@ -106,7 +111,7 @@ class TransactionalSink(TopicSink):
         self._begin()
         self.flush()
         try:
-            self._producer.commit(topic, offsets, membership)
+            _in_time(partial(self._producer.commit, topic, offsets, membership))
         except (Refused, Unavailable) as error:
             raise self._failure(error) from None
         self.open, self._failures = False, 0
@@ -117,7 +122,12 @@ class TransactionalSink(TopicSink):
                 self._producer.begin()
             except (Refused, Unavailable) as error:
                 raise self._failure(error) from None
-            self.open = True
+            self.open, self._began = True, time.monotonic()
+
+    def _keep_waiting(self) -> None:
+        super()._keep_waiting()
+        if time.monotonic() > self._began + self._LONGEST:
+            raise Unavailable("its output was not acknowledged in time")
 
     def _failure(self, error: Exception) -> Exception:
         """Undo the transaction. If it did commit after all, the committed offsets will show it."""
@@ -125,12 +135,22 @@ class TransactionalSink(TopicSink):
         if self._failures > self._MOST_FAILURES:
             return super()._failure(error)
         try:
-            self._producer.abort()
+            _in_time(self._producer.abort)
         except (Refused, Unavailable):
             self._producer.close()
             self._producer = self._cluster.persist(self._new_producer)  # its start ends the old one
         self.open, self.undone = False, True
+        # A member learns only from its next heartbeat that it was replaced.
+        self._cluster.status.stop.wait(0.1 * self._failures)
         return Redelivery(str(error))
+
+
+def _in_time(call: Callable[[], None]) -> None:
+    """Either client can lose a transaction's request to a broker's restart, and wait for ever."""
+    done = in_background(call, "transaction")
+    if not futures.wait([done], TIMEOUT).done:
+        raise Unavailable("it did not answer in time")
+    done.result()
 
 
 def _key(record: Any) -> bytes | None:

@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 
 import msgspec
 from starlette.exceptions import HTTPException
 
+from ..daemon import in_background
 from ..errors import CommandError, Rejection, Stopped
 from ..files.examples import ExampleFile, as_read
 from ..messages import Example
@@ -55,7 +55,6 @@ class LabelWriter:
         if not self._turn.acquire(timeout=_PATIENCE):
             raise HTTPException(503, f"An earlier label is still waiting for {address}.")
         example = Example(text, identity)
-        done: Future[None] = Future()
 
         def work() -> None:
             try:
@@ -64,17 +63,12 @@ class LabelWriter:
                     self._publish(reading, example)
                 else:
                     ExampleFile(address, reading).write([example])
-                done.set_result(None)
-            except Exception as error:
-                done.set_exception(error)
             finally:
                 self._status.beats.pop("label", None)  # a sink beats, but this is no loop
                 self._turn.release()
 
-        # A sink waits out an outage, however long; a request must not.
-        threading.Thread(target=work, name="label", daemon=True).start()
-        try:
-            done.result(_PATIENCE)
+        try:  # A sink waits out an outage, however long; a request must not.
+            in_background(work, "label").result(_PATIENCE)
         except Rejection as rejection:
             raise HTTPException(422, f"This cannot be learned: {rejection.detail}.") from None
         except (TimeoutError, Stopped):

@@ -56,6 +56,9 @@ class Bench:
             {"bootstrap.servers": self.servers, "group.id": "bench", "fetch.wait.max.ms": 10}
         )
 
+    def close(self) -> None:
+        self._reader.close()
+
     def topic(self) -> str:
         name = f"bench-{uuid.uuid4().hex[:8]}"
         stream_nb("topics", self.url(name))
@@ -151,6 +154,7 @@ def main() -> None:
         }
         found = medians(3, {name: lambda name=name: bench.rate(source, name) for name in names})  # type: ignore[misc]
         latencies = {client: bench.latency(client) for client in CLIENTS}
+        bench.close()
     rate = {name: value for name, (value,) in found.items()}
     table(
         ["topic to topic", "posts a second"],

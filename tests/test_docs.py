@@ -1,11 +1,18 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import doctest
+import json
+import os
 import re
+import subprocess
+import sys
+import uuid
+from pathlib import Path
 
 import pytest
 
-from support import ROOT
+from support import ROOT, digest, digest_of, environment, sample_events
+from topics import Topic, ids_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -19,6 +26,36 @@ def test_python_examples_give_what_they_show(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert attempted > failed == 0
+
+
+def run_readme_blocks(last, folder, changes=()):
+    """Runs the README's `sh` blocks up to number `last`, as if in the repository."""
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", PAGES[0].read_text())
+    script = "".join(blocks[: last + 1])
+    for old, new in changes:
+        script = script.replace(old, new)
+    (folder / "consumers").symlink_to(ROOT / "consumers")
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    options = {"cwd": folder, "env": environment(path), "timeout": 120}
+    done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    assert "warning" not in done.stderr
+    return done.stdout
+
+
+def test_the_readme_leads_to_a_labelled_file(tmp_path):
+    output = run_readme_blocks(0, tmp_path)
+    assert json.loads(output.splitlines()[-1])["label"] == "positive"
+    assert digest(tmp_path / "model") == digest_of(sample_events())
+    assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 1 + len(sample_events())
+
+
+def test_the_readme_leads_on_to_a_labelled_topic(broker, tmp_path):
+    own = f"test-{uuid.uuid4().hex[:12]}."  # the broker may be shared
+    changes = ("127.0.0.1:9092", broker), ("$K/", f"$K/{own}"), ("$K\n", f"$K --prefix {own}\n")
+    run_readme_blocks(1, tmp_path, changes)
+    assert digest(tmp_path / "live") == digest_of(sample_events())
+    assert Topic(broker, name=f"{own}labelled").ids() == ids_of(sample_events())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

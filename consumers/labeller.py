@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from stream_nb import Explanation
+from stream_nb._kernel import ASSESSMENT
 
 from .intake import Intake
 from .learner import Learner
@@ -125,7 +126,7 @@ def answer(
     model, name, bar = learner.model, learner.name, settings.min_confidence
     with model._counts.lock:
         examples = model.class_counts
-        assessed = list(map(model._counts.kernel.assess, texts))
+        assessed = model._counts.kernel.ask_each(texts, ASSESSMENT)
         explanations = [model.explain(text) for text in texts] if settings.explain else []
     if len(examples) < 2 or examples.total() < settings.min_examples:
         log.info(

@@ -3,7 +3,6 @@
 import abc
 import os
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from river import base
 
 from . import _folder, _frames, _snapshot
 from ._counts import Counts
+from ._kernel import LABEL, LOG_LIKELIHOODS, PROBABILITIES
 from ._snapshot import Snapshot, SnapshotError
 
 
@@ -45,29 +45,27 @@ class NaiveBayes(base.MiniBatchClassifier):
         """The likeliest label, or None while nothing has been learned."""
         counts = self._counts
         with counts.lock:
-            return counts.kernel.predict(x if type(x) is str else self._document(x))
+            return counts.kernel.ask(x if type(x) is str else self._document(x), LABEL)
 
     def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, float]:
         """Each label's probability."""
-        with self._counts.lock:
-            return self._counts.kernel.probabilities(self._document(x))
+        return self._ask(x, PROBABILITIES)
 
     def joint_log_likelihood(self, x: Any) -> dict[Any, float]:
         """log P(c) + log P(x|c) for each class, before any calibration."""
-        with self._counts.lock:
-            return self._counts.kernel.log_likelihoods(self._document(x))
+        return self._ask(x, LOG_LIKELIHOODS)
 
     def predict_many(self, X: Any) -> Any:
         """`predict_one` of each: a list for a list, a series for a data frame or series."""
-        return _frames.series_like(X, self._each(self._counts.kernel.predict, X))
+        return _frames.series_like(X, self._ask_each(X, LABEL))
 
     def predict_proba_many(self, X: Any) -> Any:
         """`predict_proba_one` of each: a list for a list, a frame for a data frame or series."""
-        return _frames.table_like(X, self._each(self._counts.kernel.probabilities, X))
+        return _frames.table_like(X, self._ask_each(X, PROBABILITIES))
 
     def joint_log_likelihood_many(self, X: Any) -> Any:
         """`joint_log_likelihood` of each, shaped as by `predict_proba_many`."""
-        return _frames.table_like(X, self._each(self._counts.kernel.log_likelihoods, X))
+        return _frames.table_like(X, self._ask_each(X, LOG_LIKELIHOODS))
 
     def merge(self, other: Self) -> None:
         """Add another model's counts, as if this one had learned its examples too."""
@@ -100,10 +98,15 @@ class NaiveBayes(base.MiniBatchClassifier):
                 raise ValueError(f"this example was not learned as {y!r}; nothing was changed")
             self._counts.unlearn(document, y, time)
 
-    def _each(self, answer: Callable[[Any], Any], X: Any) -> list[Any]:
+    def _ask(self, x: Any, question: int) -> dict[Any, float]:
+        with self._counts.lock:
+            scores: dict[Any, float] = self._counts.kernel.ask(self._document(x), question)
+        return scores
+
+    def _ask_each(self, X: Any, question: int) -> list[Any]:
         documents = self._documents(X)
         with self._counts.lock:
-            return [answer(document) for document in documents]
+            return self._counts.kernel.ask_each(documents, question)
 
     def _by_class(self, name: str) -> dict[Any, float]:
         with self._counts.lock:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._calibration import Calibration
 from ._decay import Clock
-from ._kernel import DictReader, Kernel, TextReader
+from ._kernel import ASSESSMENT, DictReader, Kernel, TextReader
 from ._recipe import PRIOR_POWERS, Recipe
 from ._state import State
 
@@ -24,11 +24,11 @@ class Counts:
 
     def __init__(self, recipe: Recipe, texts: bool, state: State | None = None) -> None:
         self.recipe = recipe
-        self.reader = _text_reader(recipe) if texts else DictReader()
+        self.reader, ahead = (_text_reader(recipe) if texts else DictReader() for _ in range(2))
         self.lock = threading.RLock()
         self.evicted = 0
         self.clock = Clock(recipe.half_life) if recipe.half_life else None
-        self.kernel = kernel = Kernel(self.reader)
+        self.kernel = kernel = Kernel(self.reader, ahead)
         self._calibration = Calibration(kernel)
         kernel.alpha, kernel.calibrated = recipe.alpha, recipe.calibrate
         kernel.proportional = recipe.smoothing == "proportional"
@@ -73,7 +73,7 @@ class Counts:
             while done < len(documents):
                 if self.clock or labels[done] not in self.kernel.columns:
                     if guesses is not None:
-                        guess, probabilities, _ = self.kernel.assess(documents[done])
+                        guess, probabilities, _ = self.kernel.ask(documents[done], ASSESSMENT)
                         guesses.append((guess, probabilities.get(guess, 0.0)))
                     self.learn(documents[done], labels[done], next(moments, None))
                     done += 1

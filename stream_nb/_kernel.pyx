@@ -5,10 +5,11 @@
 cimport cython
 from libc.math cimport INFINITY, exp, isfinite, log, pow, sqrt, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.stdlib cimport free, malloc, realloc
+from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memmove, memset, strlen
 
 cdef extern from "Python.h":
+    void* PyList_GET_ITEM(object, Py_ssize_t)
     str PyUnicode_FromObject(object)
     void* PyUnicode_DATA(object)
     bint PyUnicode_IS_ASCII(object)
@@ -36,6 +37,12 @@ CLASS = np.dtype([
     (name, "<f8") for name in ("examples", "weight", "total", "budget", "prior", "bias", "slope")
 ])
 
+cpdef enum:  # what can be asked about a document
+    LABEL
+    PROBABILITIES
+    LOG_LIKELIHOODS
+    ASSESSMENT  # the label, the probabilities, and whether any of the words is known
+
 
 @cython.final
 cdef class Kernel(Scorer):
@@ -50,9 +57,12 @@ cdef class Kernel(Scorer):
     cdef readonly list drawn  # (text, label, weight, draw) for those, until Python takes them
     cdef public bint stale  # the calibration is due
 
-    def __init__(self, Reader reader not None):
+    cdef Reader ahead  # in a batch, holds the next document
+
+    def __init__(self, Reader reader not None, Reader ahead not None):
         self.reader, self.table, self.scratch, self.grid = reader, Table(), Buffer(), Buffer()
-        reader.index = self.table.index
+        self.ahead = ahead
+        reader.index = ahead.index = self.table.index
         self.labels, self.columns, self.drawn = [], {}, []
         self.stats = self.classes = np.zeros(0, CLASS)
         self.alpha = self.unit = self.prior_power = 1
@@ -73,7 +83,25 @@ cdef class Kernel(Scorer):
 
     cdef inline int look_up(self, document) except -1:
         self.reader.read(document)
-        self.table.find(self.reader)
+        self.table.guess(self.reader)
+        self.table.confirm(self.reader)
+        return 0
+
+    cdef int look_up_in_turn(self, list documents, Py_ssize_t i, bint first) except -1:
+        """`look_up` for a batch: while one document's rows are on their way, the next is read."""
+        cdef const char* later
+        cdef int line
+        if first:
+            self.ahead.read(documents[i])
+        self.reader, self.ahead = self.ahead, self.reader
+        self.table.guess(self.reader)
+        if i + 2 < len(documents):
+            later = <const char*>PyList_GET_ITEM(documents, i + 2)
+            for line in range(4):  # of the cache: enough for a tweet
+                prefetch(later + 64 * line)
+        if i + 1 < len(documents):
+            self.ahead.read(documents[i + 1])
+        self.table.confirm(self.reader)
         return 0
 
     cdef inline void account(self, Py_ssize_t column, int sign, double weight, double total) noexcept:
@@ -110,10 +138,11 @@ cdef class Kernel(Scorer):
         if not 0 <= start <= stop <= min(len(documents), len(labels)):
             raise IndexError("the range lies outside the batch")
         for i in range(start, stop):
+            prefetch(PyList_GET_ITEM(labels, min(i + 2, stop - 1)))
             column = self.columns.get(labels[i])
             if column is None:
                 return i
-            self.look_up(documents[i])
+            self.look_up_in_turn(documents, i, i == start)
             if guesses is not None:
                 best = self.decide()
                 guesses.append((self.labels[best], self.terms[best].score))
@@ -135,42 +164,45 @@ cdef class Kernel(Scorer):
     cdef dict scores(self):
         return {label: self.terms[c].score for c, label in enumerate(self.labels)}
 
-    def predict(self, document):
-        self.look_up(document)
+    cdef answer(self, int question):
+        """About the document that has been looked up."""
+        if question == LOG_LIKELIHOODS:
+            self.joint()
+            return self.scores()
         cdef Py_ssize_t best = self.decide()
-        return None if best < 0 else self.labels[best]
+        if question == PROBABILITIES:
+            return self.scores()
+        label = None if best < 0 else self.labels[best]
+        return label if question == LABEL else (label, self.scores(), self.knows_words)
 
-    def probabilities(self, document):
+    def ask(self, document, int question):
         self.look_up(document)
-        self.decide()
-        return self.scores()
+        return self.answer(question)
 
-    def log_likelihoods(self, document):
-        self.look_up(document)
-        self.joint()
-        return self.scores()
-
-    def assess(self, document):
-        """The likeliest label, all probabilities, and whether any of the words is known."""
-        self.look_up(document)
-        cdef Py_ssize_t best = self.decide()
-        return None if best < 0 else self.labels[best], self.scores(), self.knows_words
+    def ask_each(self, list documents, int question):
+        cdef Py_ssize_t i
+        cdef list answers = []
+        for i in range(len(documents)):
+            self.look_up_in_turn(documents, i, i == 0)
+            answers.append(self.answer(question))
+        return answers
 
     def leave_one_out(self, dict sample):
         """Score each (text, label): (weight, draw) as if it had not been learned.
 
         Returns the evidence [group, class, text], the known features, and the true class.
         """
-        cdef Py_ssize_t i = 0, c, group, own
+        cdef Py_ssize_t i = 0, turn, c, group, own
         cdef double weight
         evidence = np.empty((GROUPS, self.table.classes, len(sample)))
         known, truth = np.empty(len(sample)), np.empty(len(sample), np.intp)
         cdef double[:, :, ::1] evidence_out = evidence
         cdef double[::1] known_out = known
         cdef Py_ssize_t[::1] truth_out = truth
-        for (text, label), (weight, _) in sample.items():
+        cdef list texts = [text for text, _ in sample]
+        for turn, ((_, label), (weight, _)) in enumerate(sample.items()):
             own = self.columns[label]
-            self.look_up(text)
+            self.look_up_in_turn(texts, turn, turn == 0)
             self.weigh(own, weight)
             # A class's only example says nothing of how well the class is recognised.
             if self.known and self.stats[own].weight > weight * (1 + DUST):

@@ -130,7 +130,7 @@ class TextClassifier(NaiveBayes):
                 words.append((cleaned[start:end], row, (start, end)))
                 if telling and not any(kernel.row(f"{k}{spelling}".encode()) for k in "wn"):
                     unknown[spelling] = cleaned[start:end]
-            return explain(kernel.probabilities(text), words, list(unknown.values()), cleaned)
+            return explain(self.predict_proba_one(text), words, list(unknown.values()), cleaned)
 
     def _document(self, x: Any) -> Any:
         if isinstance(x, str) or not isinstance(x, Mapping):

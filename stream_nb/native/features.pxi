@@ -16,7 +16,7 @@ cdef struct Feature:
     double count
     const char* name
     uint32_t size
-    int32_t row  # in the table, or -1; set by Table.find
+    int32_t row  # in the table, or -1; set by Table.guess
     uint32_t token  # the first token it comes from; for a pair the second
     char kind
     char group
@@ -131,6 +131,8 @@ cpdef bytes encode_key(key):
 
 
 cdef inline str as_text(text):
+    if type(text) is str:
+        return <str>text
     if not isinstance(text, str):
         raise TypeError(f"expected text, got {type(text).__name__}: {reprlib.repr(text)}")
     return PyUnicode_FromObject(text)  # a plain str, also of a subclass such as numpy's
@@ -170,19 +172,12 @@ cdef class TextReader(Reader):
         cdef Token* last = self.tokenizer.tokens + self.tokenizer.count - 1
         cdef Py_ssize_t most = 2 * self.tokenizer.count + 1 + self.pieces * (last.start + last.size)
         self.features = <Feature*>self.storage.reserve(most * sizeof(Feature))
-        cdef Feature* end = self.announce(self.features, self.note_tokens(self.features))
+        cdef Feature* end = self.note_tokens(self.features)
         if self.pairs:
-            end = self.announce(end, self.note_pairs(end))
+            end = self.note_pairs(end)
         if self.pieces:
-            end = self.announce(end, self.note_pieces(end))
+            end = self.note_pieces(end)
         return self.fold_repeats(end - self.features)
-
-    cdef inline Feature* announce(self, Feature* feature, Feature* end) noexcept:
-        """Ask for these features' slots now, so that they arrive during the work that follows."""
-        while feature < end:
-            prefetch(self.index.home(feature.hash))
-            feature += 1
-        return end
 
     cdef Feature* note_tokens(self, Feature* feature) noexcept:
         cdef const char* spelling = self.tokenizer.spelling.data
@@ -237,16 +232,19 @@ cdef class TextReader(Reader):
 
     cdef int fold_repeats(self, Py_ssize_t count) except -1:
         """Keep each feature once, with its number of occurrences unless only presence counts."""
-        cdef size_t at, mask = 1023
-        while mask < <size_t>count * 16:
+        cdef size_t at, mask = 511
+        while mask < <size_t>count * 8:
             mask = 2 * mask + 1
         cdef uint32_t* seen = <uint32_t*>self.seen.reserve(4 * (mask + 1))
         cdef Feature* features = self.features
         cdef Py_ssize_t i, kept = 0
+        cdef const uint64_t* slots = self.index.slots
+        cdef int shift = self.index.shift
         cdef uint64_t hash
         memset(seen, 0, 4 * (mask + 1))
         for i in range(count):
             hash = features[i].hash
+            prefetch(slots + (hash >> shift))  # so that it has arrived by the time of the look-up
             at = (hash >> 8) & mask
             while seen[at] and features[seen[at] - 1].hash != hash:
                 at = (at + 1) & mask

@@ -4,19 +4,23 @@ cdef extern from *:
     """
     #include <sys/mman.h>
     /* Large tables are read at random, so with small pages most reads would also miss the TLB. */
-    static void prefer_huge_pages(void *start, size_t size) {
+    static void *allocate(size_t size) {
+        void *start;
+        size_t huge = 2 << 20;
+        if (posix_memalign(&start, size < huge ? 64 : huge, size)) return NULL;
     #ifdef MADV_HUGEPAGE
-        size_t skew = (size_t)start % 4096;
-        if (size >= 2 << 20) madvise((char *)start - skew, size + skew, MADV_HUGEPAGE);
+        if (size >= huge) madvise(start, size, MADV_HUGEPAGE);
     #endif
+        return start;
     }
     """
-    void prefer_huge_pages(void*, size_t) noexcept nogil
+    void* allocate(size_t) noexcept nogil
     ctypedef unsigned long long uint128 "unsigned __int128"
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
+    int trailing_zeros "__builtin_ctzll"(uint64_t) noexcept nogil
 
 cdef enum:
-    SLACK = 32  # bytes past a buffer's size that may be read, so hashing can load whole words
+    SLACK = 32  # bytes past a buffer's size that may be touched, so that short names need no exact sizes
 
 
 @cython.final
@@ -24,27 +28,24 @@ cdef class Buffer:
     """Raw memory that starts on a cache line, grows geometrically and is freed with its owner."""
 
     cdef char* data
-    cdef char* block
     cdef size_t capacity
 
     def __dealloc__(self):
-        free(self.block)
+        free(self.data)
 
     cdef inline char* reserve(self, size_t size) except NULL:
         if size + SLACK > self.capacity:
-            self.grow(size + size // 2 + SLACK)
+            self.grow(2 * size + SLACK)
         return self.data
 
     cdef int grow(self, size_t size) except -1:
-        cdef size_t skew = self.data - self.block
-        cdef char* block = <char*>realloc(self.block, size + 64)
-        if block == NULL:
+        cdef char* data = <char*>allocate(size)
+        if data == NULL:
             raise MemoryError()
-        prefer_huge_pages(block, size + 64)
-        self.block, self.data = block, block + (-<size_t>block & 63)
-        if self.data != block + skew:
-            memmove(self.data, block + skew, self.capacity)
-        self.capacity = size
+        if self.data:
+            memcpy(data, self.data, self.capacity)
+        free(self.data)
+        self.data, self.capacity = data, size
         return 0
 
 
@@ -118,19 +119,21 @@ cdef class Index:
 
     cdef int grow(self, size_t rows) except -1:
         cdef uint64_t* old = self.slots
-        cdef size_t at, old_size = self.mask + 1 if old else 0
+        cdef uint64_t slot
+        cdef size_t at, filled = 0, old_size = self.mask + 1 if old else 0
         cdef int bits = 4
         while (<size_t>1 << bits) <= 2 * rows:
             bits += 1
-        cdef uint64_t* slots = <uint64_t*>malloc(sizeof(uint64_t) << bits) if bits < 32 else NULL
+        cdef uint64_t* slots = <uint64_t*>allocate(sizeof(uint64_t) << bits) if bits < 32 else NULL
         if slots == NULL:
             raise MemoryError()
-        prefer_huge_pages(slots, sizeof(uint64_t) << bits)
         self.slots, self.mask, self.shift = slots, (<size_t>1 << bits) - 1, 64 - bits
         self.clear()
-        for at in range(old_size):
-            if old[at]:
-                self.add(old[at], <uint32_t>old[at] - 1)
+        for at in range(old_size):  # close the gaps first: a branch on each would be mispredicted
+            old[filled] = slot = old[at]
+            filled += slot != 0
+        for at in range(filled):
+            self.add(old[at], <uint32_t>old[at] - 1)
         free(old)
         return 0
 
@@ -139,15 +142,6 @@ cdef class Index:
 
     cdef inline uint64_t* home(self, uint64_t hash) noexcept nogil:
         return self.slots + (hash >> self.shift)
-
-    cdef inline Py_ssize_t guess(self, uint64_t hash) noexcept nogil:
-        """The first row that may have this hash, or -1 if none has."""
-        cdef size_t at = hash >> self.shift
-        cdef uint64_t slot = self.slots[at]
-        while (slot != 0) & ((slot ^ hash) >> 32 != 0):
-            at = (at + 1) & self.mask
-            slot = self.slots[at]
-        return <Py_ssize_t><uint32_t>slot - 1
 
     cdef inline Py_ssize_t find(self, uint64_t hash, const char* rows, size_t stride) noexcept nogil:
         """The row that starts with this hash, or -1."""

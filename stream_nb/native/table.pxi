@@ -8,13 +8,14 @@ cdef class Table:
     """A row is the feature's hash, then its counts, so that one cache miss fetches both."""
 
     cdef Index index
-    cdef Buffer rows, names, ends
+    cdef Buffer rows, names, ends, work
     cdef Py_ssize_t used  # rows, including removed ones
     cdef size_t stride
     cdef readonly Py_ssize_t size, classes
 
     def __cinit__(self):
         self.index, self.rows, self.names, self.ends = Index(), Buffer(), Buffer(), Buffer()
+        self.work = Buffer()
         self.stride = 8
         self.reserve(0, 0)
         self.offsets()[0] = 0
@@ -35,44 +36,70 @@ cdef class Table:
         self.names.reserve((self.offsets()[self.used] if self.used else 0) + name_bytes)
         return 0
 
-    cdef void find(self, Reader reader) noexcept:
-        """Set each feature's row. Asking for all memory first overlaps the cache misses."""
-        cdef Feature* features = reader.features
-        cdef Index index = self.index
+    cdef void guess(self, Reader reader) noexcept:
+        """Set each feature's row to the first that may be its own, and ask for that memory."""
+        cdef const uint64_t* slots = self.index.slots
+        cdef const char* rows = self.rows.data
+        cdef size_t at, stride = self.stride, mask = self.index.mask
+        cdef int shift = self.index.shift
+        cdef Feature* feature = reader.features
+        cdef Feature* end = feature + reader.count
+        cdef uint64_t slot, hash
+        while feature < end:
+            hash = feature.hash
+            at = hash >> shift
+            slot = slots[at]
+            while (slot != 0) & ((slot ^ hash) >> 32 != 0):
+                at = (at + 1) & mask
+                slot = slots[at]
+            feature.row = <uint32_t>slot - 1
+            prefetch(rows + feature.row * stride)
+            feature += 1
+
+    cdef void confirm(self, Reader reader) noexcept:
+        """Correct the rare guess that shares only half of its hash."""
         cdef const char* rows = self.rows.data
         cdef size_t stride = self.stride
-        cdef Py_ssize_t i, count = reader.count
-        for i in range(count):
-            features[i].row = index.guess(features[i].hash)
-            prefetch(rows + features[i].row * stride)
-        for i in range(count):
-            if features[i].row >= 0 and load(rows + features[i].row * stride) != features[i].hash:
-                features[i].row = index.find(features[i].hash, rows, stride)
-
-    cdef double add(self, Reader reader, Py_ssize_t column, double weight) except -1:
-        """Count a document that `find` has seen; return how much was added."""
-        cdef Feature* feature
-        cdef size_t name_bytes = 0
-        cdef double total = 0
+        cdef Feature* feature = reader.features
+        cdef const void* found
         cdef Py_ssize_t i
         for i in range(reader.count):
-            name_bytes += reader.features[i].size + 1
-        self.reserve(reader.count, name_bytes)
+            found = <const void*>(rows + feature.row * stride) if feature.row >= 0 else <const void*>feature
+            if load(found) != feature.hash:
+                feature.row = self.index.find(feature.hash, rows, stride)
+            feature += 1
+
+    cdef double add(self, Reader reader, Py_ssize_t column, double weight) except -1:
+        """Count a document that has been looked up; return how much was added."""
+        cdef Feature** new = <Feature**>self.work.reserve(reader.count * sizeof(Feature*))
+        cdef Feature* features = reader.features
+        cdef size_t name_bytes = 0
+        cdef double total = 0
+        cdef Py_ssize_t i, news = 0
         for i in range(reader.count):
-            feature = reader.features + i
-            if feature.row < 0:
-                feature.row = self.append(feature)
-            self.counts(feature.row)[column] += feature.count * weight
-            total += feature.count
+            new[news] = features + i
+            news += features[i].row < 0
+            name_bytes += features[i].size + 1
+        self.reserve(news, name_bytes)
+        for i in range(news):
+            new[i].row = self.append(new[i])
+        for i in range(reader.count):
+            self.counts(features[i].row)[column] += features[i].count * weight
+            total += features[i].count
         return total * weight
 
     cdef inline Py_ssize_t append(self, Feature* feature) noexcept nogil:
         cdef Py_ssize_t row = self.used
         cdef size_t start = self.offsets()[row]
         self.names.data[start] = feature.kind
-        memcpy(self.names.data + start + 1, feature.name, feature.size)
+        # Buffers have slack for a copy of fixed size, which needs no call and no branches.
+        memcpy(self.names.data + start + 1, feature.name, SLACK)
+        if feature.size > SLACK:
+            memcpy(self.names.data + start + 1, feature.name, feature.size)
         self.offsets()[row + 1] = start + 1 + feature.size
-        memset(self.hash(row), 0, self.stride)
+        memset(self.hash(row), 0, SLACK)
+        if self.stride > SLACK:
+            memset(self.hash(row), 0, self.stride)
         self.hash(row)[0] = feature.hash
         self.index.add(feature.hash, row)
         self.used += 1

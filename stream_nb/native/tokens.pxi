@@ -117,23 +117,33 @@ cdef inline int emoticon_size(const uint32_t* at) noexcept:
     return 0
 
 
-cdef inline const uint32_t* copy_simple_word(const uint32_t* at, char** cursor) noexcept:
-    """Copy the commonest sort of word, ASCII letters that need no rule; else return NULL."""
-    cdef char* out = cursor[0]
-    cdef uint32_t previous = 0, character = at[0]
-    cdef bint special = False
+cdef inline uint64_t zero_bytes(uint64_t word) noexcept:
+    """The top bit of each byte that is zero. No byte may be above 127."""
+    return ~(word + 0x7F7F7F7F7F7F7F7FULL) & 0x8080808080808080ULL
+
+
+cdef inline Py_ssize_t copy_simple_word(const uint32_t* at, const char* letters, char* out) noexcept:
+    """Copy the commonest sort of word, ASCII letters that need no rule; return its size, or 0.
+
+    Eight letters go at once, as the end of a loop over single ones is mispredicted in every word.
+    """
+    cdef uint64_t eight, stops
     cdef Py_ssize_t size = 0
-    while character >> 7 == LETTER >> 7:
-        out[size] = <char>character
-        size += 1
-        special |= (previous == character) & (character == at[size])
-        previous, character = character, at[size]
-    special |= (character & IN_WORD != 0) | (character & CODE == 39) | (size > LONGEST_TOKEN)
+    while True:
+        eight = load(letters + size)
+        memcpy(out + size, &eight, 8)
+        stops = zero_bytes(eight) | zero_bytes(  # at the word's end, or at a run of three
+            (eight ^ load(letters + size + 1)) | (eight ^ load(letters + size + 2))
+        )
+        if stops or size > LONGEST_TOKEN:
+            break
+        size += 8
+    size += trailing_zeros(stops | 1ULL << 63) >> 3
+    cdef uint32_t after = at[size]
     # "www." has a run of three, so of the links only "http:" and "https:" are left.
-    if special | (character & CODE == 58) | (size == 0):
-        return NULL
-    cursor[0] = out + size
-    return at + size
+    if (after & IN_WORD != 0) | (after & CODE == 39) | (after & CODE == 58) | (size > LONGEST_TOKEN):
+        return 0
+    return size
 
 
 cdef inline const uint32_t* copy_post_word(const uint32_t* at, char** cursor) noexcept:
@@ -165,13 +175,14 @@ cdef class Tokenizer:
 
     cdef bint tweets
     cdef bint ascii  # whether the last text was
-    cdef Buffer folded, origins, spelling, found
+    cdef Buffer folded, letters, origins, spelling, found
     cdef Token* tokens
     cdef Py_ssize_t count
 
     def __cinit__(self, bint tweets):
         self.tweets = tweets
-        self.folded, self.origins, self.spelling, self.found = Buffer(), Buffer(), Buffer(), Buffer()
+        self.folded, self.letters, self.origins = Buffer(), Buffer(), Buffer()
+        self.spelling, self.found = Buffer(), Buffer()
 
     cdef str clean(self, str text):
         if self.tweets and "&" in text and ";" in text:
@@ -218,6 +229,11 @@ cdef class Tokenizer:
         cdef Py_ssize_t most = min(size, MOST_TOKENS) if self.tweets else size
         cdef const uint32_t* first = <uint32_t*>self.folded.data + 1
         cdef const uint32_t* at = first
+        cdef char* letters = self.letters.reserve(size)  # the ASCII ones, and 0 for all else
+        cdef Py_ssize_t i, simple
+        for i in range(size):
+            letters[i] = <char>(first[i] if first[i] >> 7 == LETTER >> 7 else 0)
+        memset(letters + size, 0, 16)
         cdef char* spelling = self.spelling.reserve(4 * size + 8 * most + 16)
         cdef char* out = put_all(spelling, "<s> ")
         cdef Token* token
@@ -230,7 +246,14 @@ cdef class Tokenizer:
                 at += 1
                 continue
             token.start, token.begin, token.sort = out - spelling, at - first, WORD
-            if tweets and not at[0] & SOLO:
+            simple = copy_simple_word(at, letters + (at - first), out)
+            if simple and at[simple] == SPACE | 32 and not traced:  # most tokens end here
+                token.size, out[simple] = simple, 32
+                at, out, token = at + simple + 1, out + simple + 1, token + 1
+                continue
+            if simple:
+                at, out = at + simple, out + simple
+            elif tweets and not at[0] & SOLO:
                 at = read_post_token(at, &out, &token.sort)
             else:
                 at = read_plain_token(at, &out)
@@ -258,9 +281,6 @@ cdef inline const uint32_t* read_plain_token(const uint32_t* at, char** out) noe
 
 cdef inline const uint32_t* read_post_token(const uint32_t* at, char** out, Sort* sort) noexcept:
     cdef int i, size
-    cdef const uint32_t* end = copy_simple_word(at, out)
-    if end:
-        return end
     if at[0] & ALPHANUMERIC:
         if not (starts(at, "http://") or starts(at, "https://") or starts(at, "www.")):
             return copy_post_word(at, out)

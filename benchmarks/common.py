@@ -1,6 +1,7 @@
 """The data, the clock and the table that every benchmark uses."""
 
 import functools
+import gc
 import json
 import os
 import statistics
@@ -66,7 +67,12 @@ def medians(
     rounds: int, trials: dict[str, Callable[[], Sequence[float]]]
 ) -> dict[str, list[float]]:
     """Take turns, so that a slow spell of the machine falls on every trial alike."""
-    results = [{name: trial() for name, trial in trials.items()} for _ in range(rounds)]
+
+    def run(trial: Callable[[], Sequence[float]]) -> Sequence[float]:
+        gc.collect()  # so that none pays for the garbage of the one before
+        return trial()
+
+    results = [{name: run(trial) for name, trial in trials.items()} for _ in range(rounds)]
     return {
         name: [statistics.median(c) for c in zip(*(each[name] for each in results), strict=True)]
         for name in trials

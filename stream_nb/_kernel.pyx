@@ -5,7 +5,7 @@
 cimport cython
 from libc.math cimport INFINITY, exp, isfinite, log, pow, sqrt, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.stdlib cimport free
+from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcmp, memcpy, memmove, memset, strlen
 
 cdef extern from "Python.h":

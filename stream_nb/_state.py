@@ -36,7 +36,8 @@ class State:
 
     def kinds(self) -> NDArray[np.uint8]:
         """The first byte of each feature's name."""
-        return self.names[np.cumsum(self.sizes) - self.sizes]
+        starts: NDArray[np.intp] = np.cumsum(self.sizes, dtype=np.intp) - self.sizes
+        return self.names[starts]
 
     def present_counts(self) -> NDArray[np.float64]:
         """The counts with decay applied: an event that happens now counts 1."""

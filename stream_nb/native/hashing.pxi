@@ -4,17 +4,14 @@ cdef extern from *:
     """
     #include <sys/mman.h>
     /* Large tables are read at random, so with small pages most reads would also miss the TLB. */
-    static void *allocate(size_t size) {
-        void *start;
-        size_t huge = 2 << 20;
-        if (posix_memalign(&start, size < huge ? 64 : huge, size)) return NULL;
+    static void prefer_huge_pages(void *start, size_t size) {
     #ifdef MADV_HUGEPAGE
-        if (size >= huge) madvise(start, size, MADV_HUGEPAGE);
+        size_t skew = (size_t)start % 4096;
+        if (size >= 2 << 20) madvise((char *)start - skew, size + skew, MADV_HUGEPAGE);
     #endif
-        return start;
     }
     """
-    void* allocate(size_t) noexcept nogil
+    void prefer_huge_pages(void*, size_t) noexcept nogil
     ctypedef unsigned long long uint128 "unsigned __int128"
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
     int trailing_zeros "__builtin_ctzll"(uint64_t) noexcept nogil
@@ -28,24 +25,27 @@ cdef class Buffer:
     """Raw memory that starts on a cache line, grows geometrically and is freed with its owner."""
 
     cdef char* data
+    cdef char* block
     cdef size_t capacity
 
     def __dealloc__(self):
-        free(self.data)
+        free(self.block)
 
     cdef inline char* reserve(self, size_t size) except NULL:
         if size + SLACK > self.capacity:
-            self.grow(2 * size + SLACK)
+            self.grow(size + size // 2 + SLACK)
         return self.data
 
     cdef int grow(self, size_t size) except -1:
-        cdef char* data = <char*>allocate(size)
-        if data == NULL:
+        cdef size_t skew = self.data - self.block
+        cdef char* block = <char*>realloc(self.block, size + 64)
+        if block == NULL:
             raise MemoryError()
-        if self.data:
-            memcpy(data, self.data, self.capacity)
-        free(self.data)
-        self.data, self.capacity = data, size
+        prefer_huge_pages(block, size + 64)
+        self.block, self.data = block, block + (-<size_t>block & 63)
+        if self.data != block + skew:
+            memmove(self.data, block + skew, self.capacity)
+        self.capacity = size
         return 0
 
 
@@ -124,9 +124,10 @@ cdef class Index:
         cdef int bits = 4
         while (<size_t>1 << bits) <= 2 * rows:
             bits += 1
-        cdef uint64_t* slots = <uint64_t*>allocate(sizeof(uint64_t) << bits) if bits < 32 else NULL
+        cdef uint64_t* slots = <uint64_t*>malloc(sizeof(uint64_t) << bits) if bits < 32 else NULL
         if slots == NULL:
             raise MemoryError()
+        prefer_huge_pages(slots, sizeof(uint64_t) << bits)
         self.slots, self.mask, self.shift = slots, (<size_t>1 << bits) - 1, 64 - bits
         self.clear()
         for at in range(old_size):  # close the gaps first: a branch on each would be mispredicted

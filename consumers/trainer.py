@@ -13,8 +13,9 @@ from .intake import Intake, UnusableSourceError
 from .learner import Learner, Trial
 from .messages import Events
 from .settings import Training
-from .status import Status
+from .status import RECENT, Status
 from .store import FolderWriter
+from .streams import Source
 
 if TYPE_CHECKING:
     from .kafka.snapshots import Publisher
@@ -63,9 +64,9 @@ class Trainer:
         events = intake.read(timeout)
         if events.batch.rewritten and not self._settings.accept_gaps:
             self._refuse_recount(events, intake)
-        trials: list[Trial] = []
+        trials: list[Trial] | None = None if _is_far_from_its_end(intake.source) else []
         self._status.outcomes.update(self.learner.apply(events, trials))
-        self._status.recent.extend(trials)
+        self._status.recent.extend(trials or ())
         # Forgetting reads a file that was trained on, and must leave that position alone.
         self.learner.advance(events, {} if intake.parser.forget else intake.source.positions())
         if events.batch.records:
@@ -131,3 +132,9 @@ class Trainer:
                 "rows would count twice. Train a new --model on it, or pass --accept-gaps to "
                 "count it all again."
             )
+
+
+def _is_far_from_its_end(source: Source) -> bool:
+    """Then predicting is wasted: these events will have left the recent window by the end."""
+    backlog = None if source.endless else source.backlog
+    return backlog is not None and backlog[1] > RECENT * 2000  # bytes for each, with room to spare

@@ -130,3 +130,12 @@ def test_merged_file_trainers_equal_one_and_can_go_on(cli, tmp_path):
     assert "overlaps" in cli("merge", "a", "both", "--model", "again", code=1).stderr
     cli("train", second, "--model", "plain", "--no-pieces")
     assert "pieces" in cli("merge", "a", "plain", "--model", "again", code=1).stderr
+
+
+def test_train_reports_its_recent_accuracy_unless_the_file_is_sorted(cli, tmp_path):
+    accuracy = json.loads(cli("evaluate", SAMPLE, "--json").stdout)["accuracy"]
+    assert f"accuracy {accuracy:.1%} on the last 720" in cli("train", SAMPLE, "--model", "a").stderr
+    ordered = write_lines(tmp_path / "sorted.jsonl", sorted(EVENTS, key=lambda e: e["label"]))
+    assert "accuracy" not in cli("train", ordered, "--model", "b").stderr
+    large = write_lines(tmp_path / "large.jsonl", sample_events(60_000))
+    assert "on the last 2,000" in cli("train", large, "--model", "c").stderr

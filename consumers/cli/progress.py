@@ -12,6 +12,8 @@ from ..programs import Program
 from ..settings import Logging
 from ..status import Status
 
+_FEWEST_SCORED = 100  # training events that make an accuracy worth reporting
+
 
 def execute(config: Configuration, work: Callable[[Program], object], bar: bool = True) -> str:
     """Returns what was done, as in "Learned 14,485, rejected 2 in 0.4 s"."""
@@ -28,7 +30,13 @@ def execute(config: Configuration, work: Callable[[Program], object], bar: bool 
         _with_bar(run, status)
     else:
         supervise(run, status, lambda: None)
-    return f"{tally(status)} in {time.monotonic() - started:.1f} s"
+    summary = f"{tally(status)} in {time.monotonic() - started:.1f} s"
+    recent = status.recent_report()
+    # At the end of a file that is sorted by label, any model looks perfect.
+    mixed = recent["majority_baseline"] < 1 and not recent["sorted_by_label"]
+    if recent["examples"] >= _FEWEST_SCORED and mixed:
+        summary += f"; accuracy {recent['accuracy']:.1%} on the last {recent['examples']:,}"
+    return summary
 
 
 def _with_bar(run: Callable[[], None], status: Status) -> None:

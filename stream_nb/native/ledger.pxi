@@ -61,12 +61,15 @@ cdef class Ledger:
               Py_ssize_t start, Py_ssize_t stop):
         """Record examples from `start`; return where the first whose id and text are known lies."""
         cdef Py_ssize_t i, row
-        cdef uint64_t key
+        cdef uint64_t key, following = 0
         if not 0 <= start <= stop <= min(len(ids), len(texts), len(labels)):
             raise IndexError("the range lies outside the batch")
         self.reserve(stop - start)
         for i in range(start, stop):
-            key = example_key(ids[i], texts[i], labels[i])
+            key = following if i > start else example_key(ids[i], texts[i], labels[i])
+            if i + 1 < stop:
+                following = example_key(ids[i + 1], texts[i + 1], labels[i + 1])
+                prefetch(self.index.home(following))
             row = self.find(key)
             if row < 0:
                 self.append(Entry(key, time, numbers[labels[i]], 1))

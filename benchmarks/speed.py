@@ -137,6 +137,7 @@ def main() -> None:
         ROUNDS,
         {
             (pairs := "stream-nb, words and pairs, batches"): lambda: in_batches(pieces=False),
+            f"{pairs}, uncalibrated": lambda: in_batches(pieces=False, calibrate=False),
             "stream-nb, default, batches": in_batches,
             (single := "stream-nb, default, single calls"): lambda: one_by_one(TextClassifier()),
             (vowpal := "Vowpal Wabbit, words and pairs"): vowpal_wabbit,

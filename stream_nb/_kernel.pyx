@@ -169,7 +169,7 @@ cdef class Kernel(Scorer):
         if question == LOG_LIKELIHOODS:
             self.joint()
             return self.scores()
-        cdef Py_ssize_t best = self.decide()
+        cdef Py_ssize_t best = self.choose() if question == LABEL else self.decide()
         if question == PROBABILITIES:
             return self.scores()
         label = None if best < 0 else self.labels[best]

@@ -170,7 +170,7 @@ cdef class TextReader(Reader):
         if not self.tokenizer.count:
             return 0
         cdef Token* last = self.tokenizer.tokens + self.tokenizer.count - 1
-        cdef Py_ssize_t most = 2 * self.tokenizer.count + 1 + self.pieces * (last.start + last.size)
+        cdef Py_ssize_t most = 2 * self.tokenizer.count + 7 + self.pieces * (last.start + last.size)
         self.features = <Feature*>self.storage.reserve(most * sizeof(Feature))
         cdef Feature* end = self.note_tokens(self.features)
         if self.pairs:
@@ -181,17 +181,19 @@ cdef class TextReader(Reader):
 
     cdef Feature* note_tokens(self, Feature* feature) noexcept:
         cdef const char* spelling = self.tokenizer.spelling.data
+        cdef const Token* token = self.tokenizer.tokens
         cdef Py_ssize_t i, reach = 0, full_reach = NEGATION_REACH * self.tokenizer.tweets
-        cdef Token token
-        cdef bint negated
+        cdef char kind
         for i in range(self.tokenizer.count):
-            token = self.tokenizer.tokens[i]
-            negated = (reach > 0) & (token.sort == WORD)
-            feature = note(feature, NEGATED if negated else TOKEN, 0, spelling + token.start,
-                           token.size, i)
+            kind = TOKEN
+            if reach:
+                kind = NEGATED if token.sort == WORD else TOKEN
+                reach = reach - 1 if token.sort in (WORD, PLACEHOLDER) else 0
+            feature = note(feature, kind, 0, spelling + token.start, token.size, i)
             (feature - 1).telling = token.sort <= EMOJI
-            reach = (reach - 1) * ((token.sort == WORD) | (token.sort == PLACEHOLDER))
-            reach = max(reach, full_reach * negates(spelling + token.start, token.size))
+            if negates(spelling + token.start, token.size):
+                reach = full_reach
+            token += 1
         return feature
 
     cdef Feature* note_pairs(self, Feature* feature) noexcept:
@@ -206,7 +208,7 @@ cdef class TextReader(Reader):
         return note(feature, PAIR, 1, spelling + start, end + 5 - start, self.tokenizer.count)
 
     cdef Feature* note_pieces(self, Feature* feature) noexcept:
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, k
         cdef Token* token
         cdef const char *start
         cdef const char *end
@@ -218,9 +220,12 @@ cdef class TextReader(Reader):
             start = self.tokenizer.spelling.data + token.start - 1
             stop = start + token.size + 2
             if self.tokenizer.ascii:
-                while start + 4 <= stop:
-                    feature = note(feature, PIECE, 2, start, 4, i)
-                    start += 1
+                # Six at once cover most words, with no loop whose end would be mispredicted.
+                for k in range(6):
+                    note(feature + k, PIECE, 2, start + k, 4, i)
+                for k in range(6, token.size - 1):
+                    note(feature + k, PIECE, 2, start + k, 4, i)
+                feature += token.size - 1
                 continue
             end = next_character(next_character(next_character(start + 1)))
             if end >= stop:  # fewer than three characters

@@ -27,6 +27,11 @@ cdef extern from *:
             sums += *(const four_floats *)(a + i) * *(const four_floats *)(b + i);
         return (sums[0] + sums[2]) + (sums[1] + sums[3]);
     }
+    /* Built twice, and chosen at start by what the processor has. Both give the same bits. */
+    #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+    __attribute__((target_clones("avx2", "default")))
+    #endif
+    static void take_logs(float *, float *, float *, Py_ssize_t, float, float);
     """
     double dot(const float*, const float*, Py_ssize_t) noexcept nogil
 
@@ -42,6 +47,17 @@ cdef inline float quick_log(float x) noexcept nogil:
     return <float>exponent * <float>0.69314718056 + s * (
         <float>2 + q * (<float>(2.0 / 3) + q * (<float>(2.0 / 5) + q * <float>(2.0 / 7)))
     )
+
+
+cdef void take_logs "take_logs"(float* logs, float* best, float* mean, Py_ssize_t count,
+                                float floor, float share) noexcept:
+    """Of one class's ratios, in place, and add the class to each feature's best and mean."""
+    cdef Py_ssize_t i
+    cdef float value
+    for i in range(count):
+        logs[i] = value = quick_log(logs[i]) + floor
+        best[i] = value if value > best[i] else best[i]
+        mean[i] += value * share
 
 
 cdef class Scorer:
@@ -154,16 +170,12 @@ cdef class Scorer:
         cdef float* best = amounts + places
         cdef float* mean = best + places
         cdef float* logs
-        cdef float floor, share, value
+        cdef float floor, value
         for i in range(places):
             best[i], mean[i] = -INFINITY, 0
         for c in range(self.table.classes):
-            logs, share = self.logs + c * places, <float>self.terms[c].share
             floor = <float>(self.terms[c].floor - self.terms[0].floor)  # only differences matter
-            for i in range(places):
-                logs[i] = value = quick_log(logs[i]) + floor
-                best[i] = value if value > best[i] else best[i]
-                mean[i] += value * share
+            take_logs(self.logs + c * places, best, mean, places, floor, <float>self.terms[c].share)
         for i in range(places):
             value = best[i] - mean[i]
             amounts[i] *= sqrtf(value if value > <float>0 else <float>0)
@@ -187,19 +199,30 @@ cdef class Scorer:
         return max(self.stats[c].prior * (weight if self.prior_power == 1 else pow(weight, self.prior_power)), TINY)
 
     cdef int joint(self) except -1:
-        """score = log P(c) + sum of log P(w|c)."""
-        cdef double priors = 0
-        cdef Py_ssize_t i, c
+        """score = log P(c) + the sum of `likelihood`, with one logarithm for many features."""
+        cdef double priors = 0, known = 0, score, ratio, product
+        cdef Py_ssize_t c
+        cdef bint words = False
         self.prepare(-1, 0)
         for c in range(self.table.classes):
             priors += self.prior(c)
-        for c in range(self.table.classes):
-            self.terms[c].score = log(self.prior(c) / priors)
-            for i in range(self.reader.count):
-                self.terms[c].score += self.likelihood(self.reader.features + i, c)
-        self.knows_words = False
         for feature in self.reader.features[:self.reader.count]:
-            self.knows_words |= feature.telling & (feature.row >= 0)
+            known += feature.count * ((feature.row >= 0) | (not self.ignore_unknown))
+            words |= feature.telling & (feature.row >= 0)
+        self.knows_words = words
+        for c in range(self.table.classes):
+            score, product = log(self.prior(c) / priors) + known * self.terms[c].floor, 1
+            for feature in self.reader.features[:self.reader.count]:
+                if feature.row < 0:
+                    continue
+                ratio = 1 + self.table.counts(feature.row)[c] * self.terms[c].gain
+                if feature.count != 1:
+                    score += feature.count * log(ratio)
+                elif product * ratio < INFINITY:
+                    product *= ratio
+                else:
+                    score, product = score + log(product), ratio
+            self.terms[c].score = score + log(product)
         return 0
 
     cdef inline double scale(self, int group) noexcept:
@@ -208,20 +231,22 @@ cdef class Scorer:
     cdef int calibrate(self) except -1:
         """score = log P(c) + the scaled evidence + bias + slope * log length."""
         cdef Py_ssize_t c, group
+        cdef double scales[GROUPS]
         self.weigh()
+        for group in range(GROUPS):
+            scales[group] = self.scale(group)
         cdef double length = min(max(log(self.known + 1), self.lengths[0]), self.lengths[2]) - self.lengths[1]
         for c in range(self.table.classes):
             self.terms[c].score = log(self.prior(c))
             if self.known:
                 self.terms[c].score += self.stats[c].bias + self.stats[c].slope * length
             for group in range(GROUPS):
-                self.terms[c].score += self.scale(group) * self.terms[c].evidence[group]
+                self.terms[c].score += scales[group] * self.terms[c].evidence[group]
         return 0
 
-    cdef Py_ssize_t decide(self) except -2:
-        """Leave each class's probability in `score`; return the likeliest, or -1 if none exists."""
+    cdef Py_ssize_t choose(self) except -2:
+        """Leave each class's log-odds in `score`; return the likeliest, or -1 if none exists."""
         cdef Py_ssize_t c, best = 0
-        cdef double top, total = 0
         if not self.table.classes:
             self.knows_words = False
             return -1
@@ -232,7 +257,12 @@ cdef class Scorer:
         for c in range(self.table.classes):
             if self.terms[c].score > self.terms[best].score:
                 best = c
-        top = self.terms[best].score
+        return best
+
+    cdef Py_ssize_t decide(self) except -2:
+        """`choose`, but leaving probabilities."""
+        cdef Py_ssize_t c, best = self.choose()
+        cdef double total = 0, top = self.terms[best].score if best >= 0 else 0
         for c in range(self.table.classes):
             self.terms[c].score = exp(self.terms[c].score - top)
             total += self.terms[c].score

@@ -14,11 +14,23 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import confluent_kafka as ck
 
-from common import COMMAND, ROOT, SCRATCH, Targets, medians, read, stream_nb, table, write_events
+from common import (
+    COMMAND,
+    ROOT,
+    SCRATCH,
+    Targets,
+    medians,
+    read,
+    seconds,
+    stream_nb,
+    table,
+    write_events,
+)
 
 CLIENTS = ("kafka-python", "confluent")
 MODEL = SCRATCH / "model"
@@ -92,6 +104,11 @@ class Bench:
                 last = self.size(sink)
             return [(last - first) / (time.perf_counter() - started)]
 
+    def training_rate(self, source: str, client: str) -> list[float]:
+        """Events a second, with start-up and snapshots."""
+        options = "--model", SCRATCH / uuid.uuid4().hex, "--until-end", "--client", client
+        return [self.size(source) / seconds(lambda: stream_nb("train", self.url(source), *options))]
+
     def latency(self, client: str) -> tuple[float, float, float]:
         """At 1,000 posts a second, in ms: p50 and p99, and the slowest of ten new labels."""
         posts, output, training = self.topic(), self.topic(), self.topic()
@@ -152,7 +169,11 @@ def main() -> None:
             "kafka-python": "stream-nb on kafka-python",
             "confluent": "stream-nb on confluent-kafka",
         }
-        found = medians(3, {name: lambda name=name: bench.rate(source, name) for name in names})  # type: ignore[misc]
+        found = medians(5, {name: partial(bench.rate, source, name) for name in names})
+        training = bench.topic()
+        events = write_events(SCRATCH / "events.jsonl", TEXTS * 20, LABELS * 20)
+        stream_nb("feed", events, "--to", bench.url(training), "--client", "confluent")
+        learned = medians(3, {c: partial(bench.training_rate, training, c) for c in CLIENTS})
         latencies = {client: bench.latency(client) for client in CLIENTS}
         bench.close()
     rate = {name: value for name, (value,) in found.items()}
@@ -160,6 +181,8 @@ def main() -> None:
         ["topic to topic", "posts a second"],
         ([names[n], f"{round(rate[n], -2):,.0f}"] for n in names),
     )
+    rows = ([names[client], f"{round(r, -2):,.0f}"] for client, (r,) in learned.items())
+    table(["training from a topic", "events a second"], rows)
     targets = Targets()
     targets.at_least("kafka-python against copying", rate["kafka-python"] / rate["copy"], 0.75)
     targets.at_least("kafka-python against the script", rate["kafka-python"] / rate["river"], 5)

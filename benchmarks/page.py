@@ -10,8 +10,8 @@ from playwright.sync_api import Browser, expect, sync_playwright
 
 from common import COMMAND, SCRATCH, Targets, medians, path_of, stream_nb, table
 
-ROUNDS = 7
-SECONDS = 8  # that each trial is timed for
+ROUNDS = 21
+SECONDS = 3  # that each trial is timed for
 
 
 def rate(posts: bytes, serving: bool, browser: Browser | None = None) -> list[float]:

@@ -90,7 +90,7 @@ def test_the_reference_page_follows_the_commands_and_settings():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help(cli, command):
-    assert "--config" in cli(command, "--help").stdout
+    assert "Read settings" in cli(command, "--help", env={"COLUMNS": "200"}).stdout
 
 
 def test_help_and_labelling_leave_the_slow_imports_alone(cli):

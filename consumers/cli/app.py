@@ -29,9 +29,19 @@ app = typer.Typer(
 )
 
 Action = Callable[..., None]
-Sources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE...", show_default=False)]
-Source = Annotated[str | None, typer.Argument(metavar="SOURCE", show_default=False)]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_SOURCE = typer.Argument(
+    metavar="SOURCE", show_default=False, help="A file, - or kafka://host:port/topic."
+)
+Sources = Annotated[list[str] | None, _SOURCE]
+Source = Annotated[str | None, _SOURCE]
+
+
+def switch(*names: str, help: str, **more: Any) -> Any:
+    """Without the empty metavar, typer's help suggests that it takes a value."""
+    return typer.Option(*names, help=help, metavar="", **more)
+
+
+AsJson = Annotated[bool, switch("--json", help="Print JSON.")]
 
 _CONFIG = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Read settings from a TOML file.")
@@ -45,7 +55,7 @@ def command(*groups: type[Struct], omit: tuple[str, ...] = ()) -> Callable[[Acti
         own = list(inspect.signature(action).parameters.values())[1:]
         names = {parameter.name for parameter in own}
 
-        def run(config: Path | None, **values: Any) -> None:
+        def run(config: _CONFIG, **values: Any) -> None:
             configuration = Configuration(
                 {k: v for k, v in values.items() if k not in names}, config
             )
@@ -75,20 +85,20 @@ def _flags(group: type[Struct]) -> list[inspect.Parameter]:
             continue
         about, name = field.type.__metadata__[-1], "--" + field.name.replace("_", "-")
         kind = get_args(field.type)[0]
-        switch = bool in (kind, *get_args(kind))
+        on_off = bool in (kind, *get_args(kind))
         text = about.description
         if choices := choices_of(field.type):
             text += f" One of: {', '.join(choices)}."
         option = typer.Option(
-            f"{name}/--no-{name[2:]}" if switch and field.default is None else name,
+            f"{name}/--no-{name[2:]}" if on_off and field.default is None else name,
             help=_plain(
-                text + ("" if switch or field.default is None else f" (default: {field.default})")
+                text + ("" if on_off or field.default is None else f" (default: {field.default})")
             ),
-            metavar=None if switch else about.extra["value"] or "CHOICE",
+            metavar="" if on_off else about.extra["value"] or "CHOICE",
             show_default=False,
             rich_help_panel=_plain(group.__doc__ or ""),
         )
-        value = bool | None if switch else str | None
+        value = bool | None if on_off else str | None
         flags.append(_keyword(field.name, Annotated[value, option]))
     return flags
 
@@ -157,7 +167,7 @@ def _version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+        bool, switch("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     pass

@@ -83,7 +83,7 @@ def evaluate(
 @command(Location, Connection)
 def explain(
     config: Configuration,
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A post, in quotes.")],
     as_json: AsJson = False,
 ) -> None:
     """Show what drove a text's label, word by word."""

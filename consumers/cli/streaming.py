@@ -24,25 +24,39 @@ from ..settings import (
     Streaming,
     Training,
 )
-from .app import Source, Sources, command, guarded, model_of, source_of, sources_of, summarise
+from .app import (
+    Source,
+    Sources,
+    command,
+    guarded,
+    model_of,
+    source_of,
+    sources_of,
+    summarise,
+    switch,
+)
 
 if TYPE_CHECKING:
     from ..programs import Program
     from ..streams import Sink
     from ..trainer import Trainer
 
-Forget = Annotated[bool, typer.Option("--forget", help="Remove these examples from the model.")]
+Forget = Annotated[bool, switch("--forget", help="Remove these examples from the model.")]
 
 
 @command(Reading, Method, Serving)
 def demo(
     config: Configuration,
-    source: Annotated[str | None, typer.Argument(metavar="[FILE]", show_default=False)] = None,
+    source: Annotated[
+        str | None, typer.Argument(metavar="FILE", show_default=False, help="Labelled posts.")
+    ] = None,
     folder: Annotated[
         Path, typer.Option("--model", metavar="DIR", help="The demo's folder, emptied each run.")
     ] = Path("demo-model"),
-    watch: Annotated[bool, typer.Option("--watch", help="Replay slowly, in the browser.")] = False,
-    rate: Annotated[float, typer.Option(min=0.01, help="Posts a second, with --watch.")] = 3,
+    watch: Annotated[bool, switch("--watch", help="Replay slowly, in the browser.")] = False,
+    rate: Annotated[
+        float, typer.Option(min=0.01, metavar="N", help="Posts a second, with --watch.")
+    ] = 3,
 ) -> None:
     """See the trainer and labeller at work, on a bundled sample or your own file."""
     from .. import demo as replayer
@@ -136,10 +150,10 @@ def feed(
         str, typer.Option(metavar="SINK", help="A topic, a file to append to, or -.")
     ] = "-",
     forget: Forget = False,
-    labels: Annotated[
-        bool, typer.Option(help="Without them, the events are posts to label.")
-    ] = True,
-    rate: Annotated[float | None, typer.Option(min=0.01, help="Events a second.")] = None,
+    labels: Annotated[bool, switch(help="Without them, the events are posts to label.")] = True,
+    rate: Annotated[
+        float | None, typer.Option(min=0.01, metavar="N", help="Events a second.")
+    ] = None,
 ) -> None:
     """Publish a file as events, keyed by id."""
     from ..feed import feed as publish

@@ -14,7 +14,8 @@ from .reports import newest
 
 @command(Location, Connection)
 def merge(
-    config: Configuration, parts: Annotated[list[str], typer.Argument(metavar="DIR...")]
+    config: Configuration,
+    parts: Annotated[list[str], typer.Argument(metavar="DIR", help="The models' folders.")],
 ) -> None:
     """Add up models that read different partitions or files, into a new --model."""
     from .. import history
@@ -56,7 +57,9 @@ def rollback(
 @command(Connection)
 def topics(
     config: Configuration,
-    addresses: Annotated[list[str], typer.Argument(metavar="kafka://HOST:PORT[/TOPIC]...")],
+    addresses: Annotated[
+        list[str], typer.Argument(metavar="ADDRESS", help="kafka://host:port, or a topic there.")
+    ],
     count: Annotated[
         int, typer.Option("--partitions", min=1, help="Partitions of each topic.")
     ] = 3,

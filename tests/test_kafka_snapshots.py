@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import uuid
 
 import pytest
 
@@ -133,7 +134,7 @@ def test_a_snapshot_that_cannot_be_published_is_an_error_but_is_on_disk(
 def test_three_labellers_with_no_shared_disk_agree_with_the_trainer(
     request, cli, spawn, broker, tmp_path, training, snapshots, client
 ):
-    events, posts, output = sample_events(2000), Topic(broker), Topic(broker)
+    events, posts, output = sample_events(4000), Topic(broker), Topic(broker)
     label = "label", posts, "--to", output, "--model", snapshots, "--training", training
 
     def start(machine):
@@ -152,21 +153,32 @@ def test_three_labellers_with_no_shared_disk_agree_with_the_trainer(
         others.append(start("d"))
         mirrored(training)
         trainer.stop()
-    training.send(events[1900:])  # these reach the labellers only through the training topic
     drained(posts, output)
     assert sorted(set(output.ids())) == ids_of(sent)
 
-    model = TextClassifier.load(tmp_path / "model")
-    cli("train", training, "--model", "model", "--until-end")
-    expected = TextClassifier.load(tmp_path / "model").predict_proba_one("what a flight")
-    assert model.predict_proba_one("what a flight") != pytest.approx(expected, abs=1e-6)
+    def odds():
+        model = TextClassifier.load(tmp_path / "model")
+        return pytest.approx(model.predict_proba_one("what a flight"), abs=1e-6)
+
+    def all_give(expected):
+        name = uuid.uuid4().hex
+        for partition in range(3):
+            posts.send([{"id": name, "text": "what a flight"}], partition)
+        drained(posts, output)
+        return [a["probabilities"] for a in output.read() if a["id"] == name] == [expected] * 3
+
     until(lambda: posts.members(group_of(posts, output)) == 3)
-    for partition in range(3):
-        posts.send([{"id": "probe", "text": "what a flight"}], partition)
-    drained(posts, output)
-    probes = [answer["probabilities"] for answer in output.read() if answer["id"] == "probe"]
-    assert len(probes) >= 3
-    assert probes == [pytest.approx(expected, abs=1e-6)] * len(probes)
+    # One partition has one order, so these agree through the training topic alone.
+    before, train = odds(), ("train", training, "--model", "model", "--until-end")
+    training.send(events[1900:2000], 0)
+    cli(*train)
+    assert odds().expected != before
+    until(lambda: all_give(odds()))
+    # Each reader interleaves partitions in its own way, and a refit of the calibration then falls
+    # at another event. The next snapshot evens that out.
+    training.send(events[2000:])
+    cli(*train, "--publish", snapshots)
+    until(lambda: all_give(odds()))
     for labeller in others:
         labeller.stop()
         assert "Labelled" in labeller.log

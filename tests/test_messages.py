@@ -92,7 +92,7 @@ def test_bad_messages_are_set_aside_with_their_place_and_skew_nothing(cli, tmp_p
         (2 * number, reason) for number, (_, reason) in enumerate(BAD, 1)
     ]
     assert letters[1]["message"] == '{"text": "caf\\xe9", "label": "a"}'
-    assert f"rejected {len(BAD)} (6 wrong_type, 4 no_label" in log
+    assert f"rejected {len(BAD)} (wrong_type: 6, no_label: 4" in log
     assert log.count("warning") < len(BAD)
 
 
@@ -117,7 +117,7 @@ def test_labels_can_be_limited_by_list_or_by_number(cli, tmp_path):
         "1 label_not_allowed" in cli("train", "in.jsonl", "--model", "m", "--labels", "A,b").stderr
     )
     assert (
-        "1 too_many_classes" in cli("train", "in.jsonl", "--model", "n", "--max-classes", 2).stderr
+        "too_many_classes: 1" in cli("train", "in.jsonl", "--model", "n", "--max-classes", 2).stderr
     )
     assert digest(tmp_path / "m") == digest(tmp_path / "n")
 
@@ -159,7 +159,7 @@ def test_the_limits_hold_under_a_memory_cap(cli, tmp_path):
         for number, text in enumerate(texts):
             file.write("\n" + json.dumps({"text": text, "label": f"class {number}"}))
     log = cli("train", "in.jsonl.gz", "--model", "model", preexec_fn=cap).stderr
-    assert "29 too_many_classes, 1 too_large" in log
+    assert "too_many_classes: 29, too_large: 1" in log
     assert json.loads(cli("inspect", "--model", "model", "--json").stdout)["features"] < 10_000
 
 
@@ -263,7 +263,7 @@ class TestPayloads:
         [
             ("bluesky_jetstream.jsonl", 17, "skipped 135"),
             ("twitter_v2_page.jsonl", 100, ""),
-            ("twitter_v2_stream.jsonl", 7, "rejected 1 (1 broken_json)"),
+            ("twitter_v2_stream.jsonl", 7, "rejected 1 (broken_json: 1)"),
             ("twitter_v1.jsonl", 25, ""),
             ("mastodon_timeline.json", 20, ""),
         ],

@@ -75,7 +75,6 @@ def tally(status: Status) -> str:
 
 def _part(verb: str, counts: dict[str, int]) -> str:
     largest = sorted(counts.items(), key=lambda item: -item[1])
-    details = [f"{count:,} {name[:30]}" for name, count in largest[:5]] + ["..."] * (
-        len(counts) > 5
-    )
+    details = [f"{name[:30]}: {count:,}" for name, count in largest[:5]]
+    details += ["..."] if len(counts) > 5 else []
     return f"{verb} {sum(counts.values()):,} ({', '.join(details)})" if counts else ""

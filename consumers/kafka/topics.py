@@ -46,8 +46,12 @@ def create(cluster: Cluster, topic: Topic, role: str, partitions: int, replicas:
     """Create a topic unless it exists, and say what is there now."""
     with closing(cluster.admin()) as admin:
         if info := cluster.connect(lambda: admin.describe(topic.name)):
-            return f"exists, with {len(info.partitions)} partitions; left as it is"
+            return f"exists, with {_partitions(len(info.partitions))}; left as it is"
         count = 1 if role == "snapshots" else partitions
         cluster.connect(lambda: admin.create(topic.name, count, replicas, _CONFIGS[role]))
         cluster.require(admin, topic)
-    return f"created, with {count} partitions" + ("" if role == "stream" else ", kept for ever")
+    return f"created, with {_partitions(count)}" + ("" if role == "stream" else ", kept for ever")
+
+
+def _partitions(count: int) -> str:
+    return "1 partition" if count == 1 else f"{count} partitions"

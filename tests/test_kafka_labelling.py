@@ -70,7 +70,7 @@ def test_exactly_once_survives_added_killed_and_frozen_labellers(spawn, label, p
         grows(output)
     drained(posts, output)
     frozen.stop()
-    assert output.ids() == ids_of(sent)
+    assert output.settled().ids() == ids_of(sent)
 
 
 def test_a_stopped_labeller_repeats_nothing_and_keeps_each_partition_in_order(

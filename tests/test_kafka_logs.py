@@ -121,7 +121,7 @@ def test_aborted_transactions_are_skipped_and_markers_do_not_hide_the_end(
     cli("label", source, "--to", output, *options)
     cli("label", source, "--to", output, *options, "--exactly-once", "--group", output.name)
     assert digest(tmp_path / "model") == digest_of(events[100:300])
-    assert output.ids() == ids_of(events[100:300] * 2)
+    assert output.settled().ids() == ids_of(events[100:300] * 2)
 
 
 def test_until_end_ends_despite_compaction_gaps(cli, broker, tmp_path):

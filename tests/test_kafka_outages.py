@@ -98,7 +98,7 @@ def test_a_restart_is_reported_and_ridden_out(cli, spawn, kafka, tmp_path):
         assert digest(pipeline.model) == digest_of(sent)
         assert digest_of(sent) in cli("inspect", "--model", pipeline.snapshots, "--json").stdout
         assert sorted(set(pipeline.plain.ids())) == ids_of(sent)
-        assert pipeline.exact.ids() == ids_of(sent)
+        assert pipeline.exact.settled().ids() == ids_of(sent)
 
 
 def test_a_broker_that_hangs_does_not_look_quiet_nor_hold_up_a_stop(spawn, kafka, tmp_path):

@@ -114,7 +114,7 @@ def test_a_source_of_rejections_names_the_cause_and_keeps_no_position(cli, tmp_p
 def test_labels_can_be_limited_by_list_or_by_number(cli, tmp_path):
     write_lines(tmp_path / "in.jsonl", [{"text": "x", "label": label} for label in "abcab"])
     assert (
-        "1 label_not_allowed" in cli("train", "in.jsonl", "--model", "m", "--labels", "A,b").stderr
+        "label_not_allowed: 1" in cli("train", "in.jsonl", "--model", "m", "--labels", "A,b").stderr
     )
     assert (
         "too_many_classes: 1" in cli("train", "in.jsonl", "--model", "n", "--max-classes", 2).stderr

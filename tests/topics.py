@@ -81,6 +81,14 @@ class Topic:
     def ends(self):
         return self._offsets(admin.OffsetSpec.latest())
 
+    def settled(self):
+        """Wait until no transaction is open: one hides all later messages of its partition."""
+        committed = {"isolation_level": ck.IsolationLevel.READ_COMMITTED}
+        everything = {"isolation_level": ck.IsolationLevel.READ_UNCOMMITTED}
+        latest = admin.OffsetSpec.latest()
+        until(lambda: self._offsets(latest, **committed) == self._offsets(latest, **everything))
+        return self
+
     def committed(self, group):
         """The group's offsets, as kafka-consumer-groups.sh and the lag exporters get them."""
         request = [ck.ConsumerGroupTopicPartitions(group)]
@@ -161,9 +169,9 @@ class Topic:
     def ids(self):
         return sorted(record["id"] for record in self.read())
 
-    def _offsets(self, spec):
+    def _offsets(self, spec, **options):
         request = {ck.TopicPartition(self.name, p): spec for p in range(self.partitions)}
-        found = self._admin.list_offsets(request, request_timeout=30)
+        found = self._admin.list_offsets(request, request_timeout=30, **options)
         return [found[at].result().offset for at in sorted(found, key=lambda at: at.partition)]
 
     def _is_served(self):

@@ -33,6 +33,7 @@ $(BIN)/python:
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
+# Named, pip takes the extra of the installed project; given the path, it would compile it again.
 .venv/installed-%: .venv/installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	$(BIN)/pip install --quiet --disable-pip-version-check 'stream-nb[$*]'
 	@touch $@

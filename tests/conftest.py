@@ -55,6 +55,7 @@ def spawn(tmp_path):
 
     yield start
     for daemon in daemons:
+        print(daemon)  # pytest shows it if the test failed
         daemon.kill()
 
 

@@ -116,9 +116,14 @@ class Daemon:
                 env=environment(env),
             )
 
+    def __str__(self):
+        arguments, code = self.process.args[len(COMMAND) :], self.process.poll()
+        state = "running" if code is None else f"exit status {code}"
+        return f"$ stream-nb {' '.join(arguments)}  # {state}\n{self.log[-3000:]}"
+
     @property
     def log(self):
-        return self._log.read_text()
+        return self._log.read_text(errors="replace")
 
     def says(self, words, seconds=60):
         until(lambda: self.process.poll() is not None or words in self.log, seconds)

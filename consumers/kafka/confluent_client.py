@@ -111,10 +111,10 @@ class ConfluentClient:
 
 class Admin:
     def __init__(self, config: Options) -> None:
-        self._complaint = ""
-        config["error_cb"] = self._note
+        self._config, self._complaint = config, ""
+        self._outsiders: dict[str, Any] = {}
         with _translated():
-            self._admin: Any = admin.AdminClient(config)
+            self._admin: Any = admin.AdminClient(config | {"error_cb": self._note})
 
     def _note(self, error: Any) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
@@ -154,18 +154,35 @@ class Admin:
 
         return at(admin.OffsetSpec.earliest()), at(admin.OffsetSpec.latest())
 
-    def committed(self, group: str, topic: str) -> Offsets:
-        request = [ck.ConsumerGroupTopicPartitions(group)]
-        futures = self._admin.list_consumer_group_offsets(request, request_timeout=TIMEOUT)
-        found = self._results(futures)[group].topic_partitions
-        return {tp.partition: tp.offset for tp in found if tp.topic == topic and tp.offset >= 0}
+    def committed(self, group: str, topic: str, partitions: list[int]) -> Offsets:
+        wanted = [TopicPartition(topic, partition) for partition in partitions]
+        with _translated():
+            found = self._outsider(group).committed(wanted, TIMEOUT) if wanted else []
+        return {tp.partition: tp.offset for tp in found if tp.offset >= 0}
 
     def commit(self, group: str, topic: str, offsets: Offsets) -> None:
-        request = [ck.ConsumerGroupTopicPartitions(group, _located(topic, offsets))]
-        futures = self._admin.alter_consumer_group_offsets(request, request_timeout=TIMEOUT)
-        for partition in self._results(futures)[group].topic_partitions:
-            if partition.error:
-                raise _failure(partition.error)
+        with _translated():
+            self._outsider(group).commit(offsets=_located(topic, offsets), asynchronous=False)
+
+    def _outsider(self, group: str) -> Any:
+        """A consumer that never joins its group, and only reads or writes the offsets.
+
+        The admin API's own calls for this crash the process if the group's coordinator has just
+        left, as in any restart of a broker (librdkafka issue 5040).
+        """
+        if group not in self._outsiders:
+            self._outsiders[group] = ck.Consumer(
+                self._config
+                | {
+                    "group.id": group,
+                    "enable.auto.commit": False,
+                    "isolation.level": "read_uncommitted",  # or it waits for open transactions
+                    "session.timeout.ms": int(TIMEOUT * 1000),  # these two bound a commit
+                    "socket.timeout.ms": int(TIMEOUT * 1000),
+                }
+            )
+        self._outsiders[group].poll(0)  # empties its queue of log lines
+        return self._outsiders[group]
 
     def create(self, topic: str, partitions: int, replicas: int, config: dict[str, str]) -> None:
         new = admin.NewTopic(topic, partitions, replicas, config=config)
@@ -175,7 +192,7 @@ class Admin:
         self._results(self._admin.delete_records(_located(topic, before), request_timeout=TIMEOUT))
 
     def close(self) -> None:
-        self._admin = None
+        self._admin, self._outsiders = None, {}
 
 
 class Consumer:

@@ -101,7 +101,7 @@ class GroupSource:
 
     def _follow_group(self, admin: Admin) -> None:
         starts = self._watch.view.starts
-        self._progress = admin.committed(self._group, self._topic.name)
+        self._progress = admin.committed(self._group, self._topic.name, list(starts))
         # Unlike a trainer, a labeller goes on: no count is wrong for the posts that it missed.
         gaps = (
             starts.get(p, 0) - max(at, self._read.get(p, 0)) for p, at in self._progress.items()

@@ -87,9 +87,19 @@ class PythonClient:
             "reconnect_backoff_max_ms": 1000,
             "metrics_enabled": False,
         }
-        config = common | ours | self._options
-        with _translated():
-            return kind(**{name: config[name] for name in config.keys() & kind.DEFAULT_CONFIG})
+        # A client that cannot connect would leave a thread and sockets behind, at each attempt.
+        on_failure = contextlib.ExitStack()
+
+        def network(**settings: Any) -> Any:
+            made = _DEFAULTS["kafka_client"](**settings)
+            on_failure.callback(made.close)
+            return made
+
+        config = common | ours | self._options | {"kafka_client": network}
+        with _translated(), on_failure:
+            built = kind(**{name: config[name] for name in config.keys() & kind.DEFAULT_CONFIG})
+            on_failure.pop_all()
+        return built
 
     def admin(self) -> "Admin":
         return Admin(self._build(kafka.KafkaAdminClient, request_timeout_ms=_TIMEOUT_MS))
@@ -118,11 +128,14 @@ class PythonClient:
             linger_ms=2,
             max_block_ms=_TIMEOUT_MS,
         )
-        with _translated():
+        ours = Producer(producer, topic)
+        with _translated(), contextlib.ExitStack() as on_failure:
+            on_failure.callback(ours.close)
             producer.partitions_for(topic)
             if transactional_id:
                 producer.init_transactions()
-        return Producer(producer, topic)
+            on_failure.pop_all()
+        return ours
 
 
 def _typed(name: str, value: Any) -> Any:
@@ -169,10 +182,11 @@ class Admin:
         with _translated():
             return at(OffsetSpec.EARLIEST), at(OffsetSpec.LATEST)
 
-    def committed(self, group: str, topic: str) -> Offsets:
+    def committed(self, group: str, topic: str, partitions: list[int]) -> Offsets:
+        wanted = {TopicPartition(topic, partition) for partition in partitions}
         with _translated():
             found = self._admin.list_group_offsets(group)[group]
-        return {tp.partition: at.offset for tp, at in found.items() if tp.topic == topic}
+        return {tp.partition: at.offset for tp, at in found.items() if tp in wanted}
 
     def commit(self, group: str, topic: str, offsets: Offsets) -> None:
         with _translated():

@@ -76,6 +76,8 @@ class Watch:
         while not last:
             last = self._closing.wait(1)
             try:
+                if self._worn:
+                    self._renew()
                 self._look()
             except Exception as error:  # of any kind: if this thread died, all would look well
                 self._worn = True
@@ -88,13 +90,15 @@ class Watch:
                 self._do_chore(self._chore)
         self._admin.close()
 
+    def _renew(self) -> None:
+        """An admin client can go on asking a leader or coordinator that has moved, for minutes."""
+        fresh = self._cluster.client.admin()
+        with self._lock:
+            self._admin.close()
+            self._admin, self._worn = fresh, False
+
     def _do_chore(self, chore: Chore) -> None:
         try:
-            if self._worn:  # neither client finds a group's coordinator again once it has moved
-                fresh = self._cluster.client.admin()
-                with self._lock:
-                    self._admin.close()
-                    self._admin, self._worn = fresh, False
             self.do(chore)
         except Exception as error:
             self._worn = isinstance(error, Unavailable)

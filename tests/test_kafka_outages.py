@@ -1,6 +1,11 @@
 """A broker that stops, crashes or hangs. Both clients face each outage together, to save time."""
 
+import contextlib
+import gc
+import os
 import signal
+import subprocess
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -8,10 +13,26 @@ import urllib.request
 import pytest
 
 import brokers
+from stream_nb_consumers.kafka.client import Unavailable
+from stream_nb_consumers.kafka.python_client import PythonClient
 from support import digest, digest_of, learned, sample_events, unavailable, until, write_lines
 from topics import CLIENTS, Topic, drained, ids_of
 
 EVENTS = sample_events(40_000)
+
+# What a daemon does once a second, done without a pause, so that it meets the coordinator's exit.
+TRACK_A_GROUP = """
+import contextlib, sys
+from stream_nb_consumers.kafka.client import Refused, Unavailable
+from stream_nb_consumers.kafka.confluent_client import ConfluentClient
+
+admin, topic, group = ConfluentClient(sys.argv[1], {}).admin(), sys.argv[2], "tracked"
+while True:
+    with contextlib.suppress(Refused, Unavailable):
+        admin.commit(group, topic, {0: 7})
+        for _ in range(1000):
+            admin.committed(group, topic, [0])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +94,18 @@ def stop_together(daemons):
         daemon.wait(seconds=deadline - time.monotonic())
 
 
+@contextlib.contextmanager
+def surviving_group_tracker(source):
+    command = [sys.executable, "-c", TRACK_A_GROUP, source.servers, source.name]
+    with subprocess.Popen(command) as tracker:
+        try:
+            until(lambda: source.committed("tracked")[0] == 7)
+            yield
+            assert tracker.poll() is None
+        finally:
+            tracker.kill()
+
+
 def test_a_restart_is_reported_and_ridden_out(cli, spawn, kafka, tmp_path):
     source = Topic(kafka.address)
     pipelines = [Pipeline(spawn, tmp_path, source, client) for client in CLIENTS]
@@ -81,7 +114,8 @@ def test_a_restart_is_reported_and_ridden_out(cli, spawn, kafka, tmp_path):
         for pipeline in pipelines:
             pipeline.wait_until_working()
             until(pipeline.is_ready)
-        kafka.stop()
+        with surviving_group_tracker(source):
+            kafka.stop()
         for daemon in daemons:
             daemon.says("Kafka is unreachable")
         assert not any(pipeline.is_ready() for pipeline in pipelines)
@@ -131,3 +165,13 @@ def test_a_signal_just_after_a_crash_saves_what_was_read(spawn, kafka, tmp_path)
     kafka.kill()
     stop_together(daemons)
     assert [learned(tmp_path / client) for client in CLIENTS] == [500, 500]
+
+
+def test_attempts_to_connect_during_an_outage_leave_nothing_open():
+    client = PythonClient(f"127.0.0.1:{brokers.free_port()}", {"bootstrap_timeout_ms": 20})
+    before = len(os.listdir("/dev/fd"))
+    for attempt in [client.admin, lambda: client.producer("posts", "one")] * 25:
+        with pytest.raises(Unavailable):
+            attempt()
+    gc.collect()
+    assert len(os.listdir("/dev/fd")) < before + 20  # other tests' clients come and go

@@ -32,6 +32,25 @@ def _admin(servers):
     return admin.AdminClient(_config(servers))
 
 
+@functools.lru_cache(4)
+def _outsider(servers, group):
+    """Reads a group's offsets, which the admin client can crash on (librdkafka issue 5040)."""
+    settings = {"group.id": group, "isolation.level": "read_uncommitted"}
+    return ck.Consumer(_config(servers, **settings, **{"enable.auto.commit": False}))
+
+
+def _answered(ask):
+    """Ask until the broker has an answer: new topics and restarts take it a moment."""
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            return ask()
+        except ck.KafkaException:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
 def _result(futures):
     (future,) = futures.values()
     return future.result(60)
@@ -54,7 +73,7 @@ class Topic:
     def create(self):
         new = admin.NewTopic(self.name, self.partitions, 1, config=self._config)
         _result(self._admin.create_topics([new]))
-        until(self._is_served)
+        self.ends()  # waits until each partition is served
 
     def delete(self):
         _result(self._admin.delete_topics([self.name]))
@@ -63,7 +82,7 @@ class Topic:
     def add_partition(self):
         self.partitions += 1
         _result(self._admin.create_partitions([admin.NewPartitions(self.name, self.partitions)]))
-        until(self._is_served)
+        self.ends()  # waits until each partition is served
 
     def expire(self):
         """Drop all messages, as retention does."""
@@ -91,10 +110,9 @@ class Topic:
 
     def committed(self, group):
         """The group's offsets, as kafka-consumer-groups.sh and the lag exporters get them."""
-        request = [ck.ConsumerGroupTopicPartitions(group)]
-        found = _result(self._admin.list_consumer_group_offsets(request)).topic_partitions
-        offsets = {at.partition: at.offset for at in found if at.topic == self.name}
-        return [offsets.get(partition, 0) for partition in range(self.partitions)]
+        wanted = [ck.TopicPartition(self.name, p) for p in range(self.partitions)]
+        found = _answered(lambda: _outsider(self.servers, group).committed(wanted, 30))
+        return [max(at.offset, 0) for at in sorted(found, key=lambda at: at.partition)]
 
     def members(self, group):
         """How many members of the group have been given partitions."""
@@ -171,15 +189,13 @@ class Topic:
 
     def _offsets(self, spec, **options):
         request = {ck.TopicPartition(self.name, p): spec for p in range(self.partitions)}
-        found = self._admin.list_offsets(request, request_timeout=30, **options)
-        return [found[at].result().offset for at in sorted(found, key=lambda at: at.partition)]
 
-    def _is_served(self):
-        try:
+        def ask():
             self._admin.list_topics(self.name, 30)  # refreshes what the client knows of it
-            return self.ends()
-        except ck.KafkaException:
-            return False
+            found = self._admin.list_offsets(request, request_timeout=30, **options)
+            return [found[at].result().offset for at in sorted(found, key=lambda at: at.partition)]
+
+        return _answered(ask)
 
 
 def ids_of(events):

@@ -167,7 +167,8 @@ def test_a_signal_just_after_a_crash_saves_what_was_read(spawn, kafka, tmp_path)
     assert [learned(tmp_path / client) for client in CLIENTS] == [500, 500]
 
 
-def test_attempts_to_connect_during_an_outage_leave_nothing_open():
+def test_attempts_to_connect_during_an_outage_leave_nothing_open(caplog):
+    caplog.set_level("CRITICAL", "kafka")  # a captured log record would keep its socket alive
     client = PythonClient(f"127.0.0.1:{brokers.free_port()}", {"bootstrap_timeout_ms": 20})
     before = len(os.listdir("/dev/fd"))
     for attempt in [client.admin, lambda: client.producer("posts", "one")] * 25:

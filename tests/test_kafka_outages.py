@@ -13,10 +13,11 @@ import urllib.request
 import pytest
 
 import brokers
+from stream_nb_consumers.kafka import confluent_client
 from stream_nb_consumers.kafka.client import Unavailable
 from stream_nb_consumers.kafka.python_client import PythonClient
 from support import digest, digest_of, learned, sample_events, unavailable, until, write_lines
-from topics import CLIENTS, Topic, drained, ids_of
+from topics import CLIENTS, Topic, both_clients, drained, ids_of
 
 EVENTS = sample_events(40_000)
 
@@ -62,11 +63,9 @@ class Pipeline:
             "--snapshot-every", 2, "--group", self.group, "--http", self.port,
         )  # fmt: skip
         label = "label", source, *using, "--to"
-        self.daemons = [
-            self.trainer,
-            spawn(*label, self.plain, "--model", self.snapshots, "--training", source),
-            spawn(*label, self.exact, "--model", self.model, "--exactly-once"),
-        ]
+        follower = spawn(*label, self.plain, "--model", self.snapshots, "--training", source)
+        self.transactor = spawn(*label, self.exact, "--model", self.model, "--exactly-once")
+        self.daemons = [self.trainer, follower, self.transactor]
 
     def wait_until_working(self):
         marks = [sum(output.ends()) for output in (self.plain, self.exact)]
@@ -106,6 +105,21 @@ def surviving_group_tracker(source):
             tracker.kill()
 
 
+@contextlib.contextmanager
+def no_commits(pipelines):
+    """Holds the transactional labellers wherever they are, so their transactions may stay open.
+
+    A lone broker that is asked to commit in the instant when it gives up its partitions leaves the
+    transaction hanging, which no client can mend (docs/kafka.md).
+    """
+    for pipeline in pipelines:
+        pipeline.transactor.process.send_signal(signal.SIGSTOP)
+    time.sleep(0.5)  # for a commit that is under way
+    yield
+    for pipeline in pipelines:
+        pipeline.transactor.process.send_signal(signal.SIGCONT)
+
+
 def test_a_restart_is_reported_and_ridden_out(cli, spawn, kafka, tmp_path):
     source = Topic(kafka.address)
     pipelines = [Pipeline(spawn, tmp_path, source, client) for client in CLIENTS]
@@ -114,7 +128,7 @@ def test_a_restart_is_reported_and_ridden_out(cli, spawn, kafka, tmp_path):
         for pipeline in pipelines:
             pipeline.wait_until_working()
             until(pipeline.is_ready)
-        with surviving_group_tracker(source):
+        with surviving_group_tracker(source), no_commits(pipelines):
             kafka.stop()
         for daemon in daemons:
             daemon.says("Kafka is unreachable")
@@ -167,12 +181,25 @@ def test_a_signal_just_after_a_crash_saves_what_was_read(spawn, kafka, tmp_path)
     assert [learned(tmp_path / client) for client in CLIENTS] == [500, 500]
 
 
-def test_attempts_to_connect_during_an_outage_leave_nothing_open(caplog):
+@both_clients
+def test_attempts_to_connect_during_an_outage_leave_nothing_open(client, caplog, monkeypatch):
+    """A transactional producer that was left would also fence its successor, after the outage."""
     caplog.set_level("CRITICAL", "kafka")  # a captured log record would keep its socket alive
-    client = PythonClient(f"127.0.0.1:{brokers.free_port()}", {"bootstrap_timeout_ms": 20})
+    monkeypatch.setattr(confluent_client, "TIMEOUT", 0.01)
+    nowhere = f"127.0.0.1:{brokers.free_port()}"
+    if client == "confluent":
+        kafka = confluent_client.ConfluentClient(nowhere, {})
+    else:
+        kafka = PythonClient(nowhere, {"bootstrap_timeout_ms": 20})
     before = len(os.listdir("/dev/fd"))
-    for attempt in [client.admin, lambda: client.producer("posts", "one")] * 25:
-        with pytest.raises(Unavailable):
-            attempt()
-    gc.collect()
-    assert len(os.listdir("/dev/fd")) < before + 20  # other tests' clients come and go
+    gc.disable()  # in a daemon that waits, the collector is next due in minutes
+    try:
+        for _ in range(25):
+            with pytest.raises(Unavailable):
+                kafka.producer("posts", "one")
+            with contextlib.suppress(Unavailable):
+                kafka.admin().close()
+        after = len(os.listdir("/dev/fd"))
+    finally:
+        gc.enable()
+    assert after < before + 20  # other tests' clients come and go

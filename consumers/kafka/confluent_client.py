@@ -281,16 +281,21 @@ class Consumer:
 
 class Producer:
     def __init__(self, config: Options, topic: str) -> None:
-        self._failures: list[str] = []
-        self._producer: Any = ck.Producer(config | {"on_delivery": self._failed})
-        self._topic = topic
-        if "transactional.id" in config:
-            self._producer.init_transactions(TIMEOUT * 2)
-        self._producer.list_topics(topic, TIMEOUT)  # or the first message waits a second for it
+        failures: list[str] = []
 
-    def _failed(self, error: Any, message: Any) -> None:
-        if error:
-            self._failures = [error.str()]
+        def failed(error: Any, message: Any) -> None:  # a method would keep a dropped client alive
+            if error:
+                failures[:] = [error.str()]
+
+        self._failures, self._topic = failures, topic
+        self._producer: Any = ck.Producer(config | {"on_delivery": failed})
+        try:
+            if "transactional.id" in config:
+                self._producer.init_transactions(TIMEOUT * 2)
+            self._producer.list_topics(topic, TIMEOUT)  # or the first message waits a second for it
+        except KafkaException:
+            del self._producer  # it would go on trying, and fence the next one with its id
+            raise
 
     def send(
         self,
@@ -329,7 +334,7 @@ class Producer:
     def abort(self) -> None:
         with _translated():
             self._producer.abort_transaction(TIMEOUT)
-        self._failures = []
+        self._failures.clear()
 
     def close(self) -> None:
         self._producer.purge(blocking=False)

@@ -1,6 +1,7 @@
 """The client protocol on kafka-python."""
 
 import contextlib
+import gc
 import logging
 import re
 import time
@@ -89,6 +90,7 @@ class PythonClient:
         }
         # A client that cannot connect would leave a thread and sockets behind, at each attempt.
         on_failure = contextlib.ExitStack()
+        on_failure.callback(gc.collect)  # the library never closes a socket that was refused
 
         def network(**settings: Any) -> Any:
             made = _DEFAULTS["kafka_client"](**settings)

@@ -1,12 +1,10 @@
 """Real Kafka brokers for tests, run on loopback by deploy/local_kafka.py."""
 
-import contextlib
 import os
 import runpy
 import secrets
 import select
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +13,8 @@ from pathlib import Path
 
 from kafka import KafkaAdminClient
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
+
+from support import suspended
 
 SCRIPT = Path(__file__).resolve().parents[1] / "deploy" / "local_kafka.py"
 START_TIMEOUT = 600  # The first start downloads Kafka.
@@ -88,14 +88,9 @@ class LocalBroker:
             self._process.communicate(timeout=STOP_TIMEOUT)
             self._process = None
 
-    @contextlib.contextmanager
     def frozen(self):
         """During the block its connections stay open but nothing answers, as in a network split."""
-        self._process.send_signal(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            self._process.send_signal(signal.SIGCONT)
+        return suspended(self._process)
 
     def _wait_until_ready(self):
         deadline = time.monotonic() + START_TIMEOUT

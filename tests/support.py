@@ -42,6 +42,18 @@ def until(condition, seconds=60):
     return value
 
 
+@contextlib.contextmanager
+def suspended(*processes):
+    """During the block the processes stand still, wherever they were."""
+    for process in processes:
+        process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.send_signal(signal.SIGCONT)
+
+
 def read_lines(source):
     """The complete JSON lines of a string or of a path, which need not exist yet."""
     if isinstance(source, Path):

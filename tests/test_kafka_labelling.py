@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import digest, digest_of, learned, sample_events, until, write_lines
+from support import digest, digest_of, learned, sample_events, suspended, until, write_lines
 from topics import QUICK_FAILOVER, Topic, both_clients, drained, group_of, ids_of, mirrored
 
 pytestmark = both_clients
@@ -60,10 +60,9 @@ def test_exactly_once_survives_added_killed_and_frozen_labellers(spawn, label, p
     with posts.traffic(sample_events(50_000)) as sent:
         killed, frozen, steady = join(1), join(2), join(3)
         killed.kill()
-        frozen.process.send_signal(signal.SIGSTOP)
-        until(lambda: posts.members(group_of(posts, output)) == 1)
-        grows(output)
-        frozen.process.send_signal(signal.SIGCONT)  # it still holds posts that were given away
+        with suspended(frozen.process):  # it wakes still holding posts that were given away
+            until(lambda: posts.members(group_of(posts, output)) == 1)
+            grows(output)
         until(lambda: posts.members(group_of(posts, output)) == 2)
         grows(output)
         steady.stop(signal.SIGINT)

@@ -16,7 +16,16 @@ import brokers
 from stream_nb_consumers.kafka import confluent_client
 from stream_nb_consumers.kafka.client import Unavailable
 from stream_nb_consumers.kafka.python_client import PythonClient
-from support import digest, digest_of, learned, sample_events, unavailable, until, write_lines
+from support import (
+    digest,
+    digest_of,
+    learned,
+    sample_events,
+    suspended,
+    unavailable,
+    until,
+    write_lines,
+)
 from topics import CLIENTS, Topic, both_clients, drained, ids_of
 
 EVENTS = sample_events(40_000)
@@ -112,12 +121,9 @@ def no_commits(pipelines):
     A lone broker that is asked to commit in the instant when it gives up its partitions leaves the
     transaction hanging, which no client can mend (docs/kafka.md).
     """
-    for pipeline in pipelines:
-        pipeline.transactor.process.send_signal(signal.SIGSTOP)
-    time.sleep(0.5)  # for a commit that is under way
-    yield
-    for pipeline in pipelines:
-        pipeline.transactor.process.send_signal(signal.SIGCONT)
+    with suspended(*(pipeline.transactor.process for pipeline in pipelines)):
+        time.sleep(0.5)  # for a commit that is under way
+        yield
 
 
 def test_a_restart_is_reported_and_ridden_out(cli, spawn, kafka, tmp_path):

@@ -131,12 +131,14 @@ class PythonClient:
             max_block_ms=_TIMEOUT_MS,
         )
         ours = Producer(producer, topic)
-        with _translated(), contextlib.ExitStack() as on_failure:
-            on_failure.callback(ours.close)
-            producer.partitions_for(topic)
-            if transactional_id:
-                producer.init_transactions()
-            on_failure.pop_all()
+        with _translated():
+            try:
+                producer.partitions_for(topic)
+                if transactional_id:
+                    producer.init_transactions()
+            except BaseException:
+                ours.close()
+                raise
         return ours
 
 

@@ -64,6 +64,12 @@ def add(folder: Path, snapshot: Snapshot, number: int) -> Path:
     return path
 
 
+def remove_unfinished(folder: Path) -> None:
+    """Delete what a writer left when it was killed. Only the folder's one writer may call this."""
+    for path in folder.glob(f".snapshot-*{_snapshot.TEMPORARY}"):
+        path.unlink(missing_ok=True)
+
+
 def prune(folder: Path, latest: int, hourly: int, daily: int) -> None:
     """Keep the `latest` generations, and the first of each of the last hours and days."""
     everything = generations(folder)

@@ -3,10 +3,8 @@
 The zip's CRC-32 of each member is the checksum. docs/formats.md lists the contents.
 """
 
-import io
 import json
 import math
-import os
 import uuid
 import zipfile
 from collections.abc import Mapping
@@ -18,15 +16,18 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import read_array
 from ._decay import Clock
-from ._kernel import CLASS, ENTRY
+from ._kernel import CLASS
+from ._ledger import empty_ledger, read_ledger
 from ._recipe import FEATURES_VERSION
 from ._state import KINDS, State
+from ._sync import sync_file, sync_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TEMPORARY = ".tmp"
 
-_ARRAYS = {"classes": CLASS, "names": "u1", "sizes": "<u4", "counts": "<f8", "ledger": ENTRY}
+_ARRAYS = {"classes": CLASS, "names": "u1", "sizes": "<u4", "counts": "<f8"}
 _Label = str | bool | int | float
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=1e308)]
 
@@ -45,7 +46,7 @@ class Snapshot:
     parameters: dict[str, Any]  # its constructor's arguments
     state: State
     stream: dict[str, Any] = field(default_factory=dict)  # a trainer's positions and tallies
-    ledger: NDArray[Any] = field(default_factory=lambda: np.zeros(0, ENTRY))
+    ledger: NDArray[Any] = field(default_factory=empty_ledger)
 
 
 class _Manifest(msgspec.Struct):
@@ -71,15 +72,11 @@ def save(snapshot: Snapshot, path: Path) -> None:
         with temporary.open("xb") as file:
             write(snapshot, file)
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync_folder(path.parent)
 
 
 def write(snapshot: Snapshot, file: IO[bytes]) -> None:
@@ -101,7 +98,7 @@ def write(snapshot: Snapshot, file: IO[bytes]) -> None:
     arrays = {**vars(state), "ledger": snapshot.ledger}
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("manifest.json", json.dumps(manifest, default=np.generic.item))
-        for name in _ARRAYS:
+        for name in (*_ARRAYS, "ledger"):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, arrays[name], (1, 0), allow_pickle=False)
 
@@ -113,7 +110,11 @@ def read(file: IO[bytes], name: object) -> Snapshot:
             manifest = json.loads(_member(archive, "manifest.json"))
             _check_versions(manifest, name)
             arrays = {key: _array(archive, key) for key in _ARRAYS}
-        return _assemble(msgspec.convert(manifest, _Manifest), arrays)
+            manifest = msgspec.convert(manifest, _Manifest)
+            ledger = read_ledger(
+                _member(archive, "ledger.npy"), manifest.format_version, manifest.stream
+            )
+        return _assemble(manifest, arrays, ledger)
     except (SnapshotError, MemoryError):
         raise
     except Exception as error:  # zipfile and numpy answer bad bytes with a dozen types of error
@@ -137,17 +138,13 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
-    data = _member(archive, f"{name}.npy")
-    header = io.BytesIO(data)
-    np.lib.format.read_magic(header)
-    shape, by_column, dtype = np.lib.format.read_array_header_1_0(header)
-    if by_column or dtype != _ARRAYS[name] or len(shape) != (2 if name == "counts" else 1):
-        raise ValueError(f"{name} has the wrong type or shape")
-    return np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
+    dimensions = 2 if name == "counts" else 1
+    return read_array(_member(archive, f"{name}.npy"), name, _ARRAYS[name], dimensions)
 
 
-def _assemble(manifest: _Manifest, arrays: dict[str, NDArray[Any]]) -> Snapshot:
-    ledger = arrays.pop("ledger")
+def _assemble(
+    manifest: _Manifest, arrays: dict[str, NDArray[Any]], ledger: NDArray[Any]
+) -> Snapshot:
     state = State(
         labels=manifest.labels,
         evicted=manifest.evicted,
@@ -169,7 +166,6 @@ def _assemble(manifest: _Manifest, arrays: dict[str, NDArray[Any]]) -> Snapshot:
         and state.sizes.all()
         and state.sizes.sum() == len(state.names)
         and np.isin(state.kinds(), list(map(ord, KINDS))).all()
-        and (ledger["label"] < len(manifest.stream.get("classes", ()))).all()
     ):
         raise ValueError("its parts do not fit together")
     str(state.names.data, "utf-8", "surrogatepass")  # raises unless the names are text

@@ -10,10 +10,11 @@ from typing import Any, Literal, cast
 from river import base
 
 from . import _frames
+from ._assessment import Assessment, Columns, Reason, Thresholds, thresholds_of
 from ._base import NaiveBayes
 from ._counts import Counts
 from ._explanation import Explanation, explain
-from ._kernel import TextReader
+from ._kernel import ASSESSMENT, TextReader
 from ._recipe import PRESETS, Priors, check_choice
 
 Text = str | Mapping[Any, Any]
@@ -115,6 +116,40 @@ class TextClassifier(NaiveBayes):
         if self._counts.clock and ts is None:
             raise ValueError("with a half-life, unlearning needs the ts that the example had")
         self._unlearn(x, y, _seconds(ts))
+
+    def assess_one(
+        self, x: Text, min_confidence: Thresholds = 0, min_examples: int = 20
+    ) -> Assessment:
+        """The label with its confidence, or the reason for abstaining, as the labeller gives them.
+
+        `min_confidence` may be a dict of class to threshold, whose key None covers the others.
+        """
+        columns = self._assess([self._document(x)], min_confidence, min_examples)
+        return next(map(Assessment, *columns))
+
+    def assess_many(
+        self, X: Any, min_confidence: Thresholds = 0, min_examples: int = 20
+    ) -> list[Assessment]:
+        """`assess_one` of each text in a list, series or data frame."""
+        columns = self._assess(self._documents(X), min_confidence, min_examples)
+        return list(map(Assessment, *columns))
+
+    def _assess(self, texts: list[str], min_confidence: Thresholds, min_examples: int) -> Columns:
+        with self._counts.lock:
+            examples = self.class_counts
+            assessed = self._counts.kernel.ask_each(texts, ASSESSMENT)
+        bars = dict(zip(examples, thresholds_of(list(examples), min_confidence), strict=True))
+        confidences = [odds.get(best, 0.0) for best, odds, _ in assessed]
+        reasons: list[Reason | None] = ["warming_up"] * len(texts)
+        if len(examples) >= 2 and examples.total() >= min_examples:
+            reasons = [
+                ("low_confidence" if odds[best] < bars[best] else None)
+                if known
+                else "no_known_words"
+                for best, odds, known in assessed
+            ]
+        labels = [None if why else row[0] for row, why in zip(assessed, reasons, strict=True)]
+        return labels, confidences, [odds for _, odds, _ in assessed], reasons
 
     def explain(self, x: Text) -> Explanation:
         """The prediction, with each word's part in it.

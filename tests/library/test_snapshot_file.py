@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from stream_nb import DamagedSnapshotError, MultinomialNB, SnapshotError, TextClassifier
 from support import digest, digest_of, read_lines, sample_events, write_lines
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 EVENTS = sample_events(5000)
 
 
@@ -97,9 +97,9 @@ def test_nonsense_under_a_good_checksum_is_refused(tmp_path, member, at):
 def test_a_future_version_is_refused_by_name_and_not_taken_for_damage(tmp_path, key):
     with zipfile.ZipFile(tmp_path / "future.zip", "w") as archive:
         archive.writestr(
-            "manifest.json", json.dumps({"format_version": 1, "features_version": 1, key: 2})
+            "manifest.json", json.dumps({"format_version": 1, "features_version": 1, key: 99})
         )
-    with pytest.raises(SnapshotError, match=key.replace("_", " ") + " 2") as refusal:
+    with pytest.raises(SnapshotError, match=key.replace("_", " ") + " 99") as refusal:
         TextClassifier.load(tmp_path / "future.zip")
     assert not isinstance(refusal.value, DamagedSnapshotError)
 

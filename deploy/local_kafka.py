@@ -1,58 +1,29 @@
 #!/usr/bin/env python3
-"""Run a single-node Apache Kafka on 127.0.0.1, without Docker.
+"""Run Apache Kafka on 127.0.0.1, without Docker: one node, or a cluster with --nodes 3.
 
 Needs Linux or macOS, Java 17 or later and, for the first download, Maven. Starting it again
 on the same folder keeps the topics. Stop it with Ctrl-C or SIGTERM.
 """
 
 import argparse
-import ctypes
 import fcntl
 import json
 import os
-import re
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import uuid
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
 
+from kafka_java import die_with_parent, fail, java_command, run, summarize
+
 HOST = "127.0.0.1"
-KAFKA_VERSION = "4.3.2"
-POM = f"""<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>local</groupId><artifactId>kafka</artifactId><version>1</version>
-  <dependencies>
-    <dependency>
-      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId>
-      <version>{KAFKA_VERSION}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
-    </dependency>
-  </dependencies>
-</project>
-"""
-JVM_FLAGS = (
-    "-Xmx512m",
-    # The quick compiler and one collector thread give up peak speed for a cheap start.
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    "-XX:-UsePerfData",
-    "-XX:+ExitOnOutOfMemoryError",
-    "-Djava.net.preferIPv4Stack=true",
-    "-Dorg.slf4j.simpleLogger.showDateTime=true",
-    "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSS",
-)
 SETTINGS = {
     "process.roles": "broker,controller",
-    "node.id": "1",
     "controller.listener.names": "CONTROLLER",
     "listener.security.protocol.map": (
         "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,"
@@ -61,87 +32,14 @@ SETTINGS = {
     "auto.create.topics.enable": "false",
     "group.initial.rebalance.delay.ms": "0",
     "offsets.topic.num.partitions": "1",
-    "offsets.topic.replication.factor": "1",
     "transaction.state.log.num.partitions": "1",
-    "transaction.state.log.replication.factor": "1",
-    "transaction.state.log.min.isr": "1",
     "share.coordinator.state.topic.num.partitions": "1",
-    "share.coordinator.state.topic.replication.factor": "1",
-    "share.coordinator.state.topic.min.isr": "1",
     # The default takes 128 MiB of the heap.
     "log.cleaner.dedupe.buffer.size": str(8 * 2**20),
     # A killed broker cannot register again until its old session has expired.
     "broker.heartbeat.interval.ms": "500",
     "broker.session.timeout.ms": "4000",
 }
-
-
-def fail(message: str) -> NoReturn:
-    sys.exit(f"error: {message}")
-
-
-def die_with_parent() -> None:
-    if sys.platform == "linux":
-        pr_set_pdeathsig = 1
-        ctypes.CDLL(None).prctl(pr_set_pdeathsig, signal.SIGKILL)
-
-
-def run(command: list[str], purpose: str, cwd: str | None = None) -> str:
-    """Return the output of a command, or exit showing the end of it."""
-    done = subprocess.run(
-        command,
-        cwd=cwd,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        preexec_fn=die_with_parent,
-        check=False,
-    )
-    output = done.stdout.decode(errors="replace")
-    if done.returncode:
-        fail(f"could not {purpose}:\n{summarize(output.splitlines())}")
-    return output
-
-
-def summarize(lines: Iterable[str]) -> str:
-    """Pick the lines of Java output that explain a failure, leaving out stack frames."""
-    kept = [line.rstrip() for line in lines if line.strip() and not line.startswith("\t")]
-    errors = [line for line in kept if re.search(r"ERROR|Error\b|Exception\b", line)]
-    return "\n".join(f"  {line}" for line in list(dict.fromkeys(errors or kept))[-12:])
-
-
-def find_java() -> str:
-    java = shutil.which("java") or fail("java is not on PATH; install Java 17 or later")
-    version = re.search(r'version "(?:1\.)?(\d+)', run([java, "-version"], "run java"))
-    if version and int(version[1]) < 17:
-        fail(f"{java} is Java {version[1]}; put Java 17 or later first on PATH")
-    return java
-
-
-def jar_folder() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache.resolve() / "stream-nb" / f"kafka-{KAFKA_VERSION}"
-
-
-def fetch_jars() -> Path:
-    jars = jar_folder()
-    cache = jars.parent
-    if jars.is_dir():
-        return jars
-    mvn = shutil.which("mvn") or fail("mvn is not on PATH; install Maven to download Kafka")
-    cache.mkdir(parents=True, exist_ok=True)
-    print(f"Downloading Kafka {KAFKA_VERSION} to {jars}", file=sys.stderr)
-    with (cache / "download.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if jars.is_dir():  # Another process fetched them while this one waited.
-            return jars
-        for leftover in cache.glob("download-*"):  # From a run that was killed.
-            shutil.rmtree(leftover, ignore_errors=True)
-        with tempfile.TemporaryDirectory(dir=cache, prefix="download-") as work:
-            Path(work, "pom.xml").write_text(POM)
-            goal = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
-            run([mvn, "-B", "-q", *goal, "-DoutputDirectory=jars"], "download Kafka", cwd=work)
-            Path(work, "jars").rename(jars)
-    return jars
 
 
 def probe_port(port: int) -> int:
@@ -167,16 +65,33 @@ def lock_folder(data: Path) -> None:
         fail(f"another broker is using {data}; stop it or choose another --data")
 
 
-def write_config(data: Path, address: str, overrides: dict[str, str]) -> Path:
-    # A static quorum is not stored with the data, so its port may change between runs.
-    controller = f"{HOST}:{probe_port(0)}"
-    listeners = [f"PLAINTEXT://{address}", f"CONTROLLER://{controller}", overrides.get("listeners")]
+def replication(nodes: int) -> dict[str, str]:
+    """With three nodes or more, any one may fail without losing a message or stopping writes."""
+    replicas, in_sync = str(min(nodes, 3)), "2" if nodes >= 3 else "1"
+    return {
+        "default.replication.factor": replicas,
+        "min.insync.replicas": in_sync,
+        "offsets.topic.replication.factor": replicas,
+        "transaction.state.log.replication.factor": replicas,
+        "transaction.state.log.min.isr": in_sync,
+        "share.coordinator.state.topic.replication.factor": replicas,
+        "share.coordinator.state.topic.min.isr": in_sync,
+    }
+
+
+def write_config(
+    data: Path, node: int, address: str, controllers: list[str], overrides: dict[str, str]
+) -> Path:
+    listeners = [f"PLAINTEXT://{address}", f"CONTROLLER://{controllers[node - 1]}"]
+    voters = (f"{number}@{controller}" for number, controller in enumerate(controllers, 1))
     settings = {
         **SETTINGS,
+        **replication(len(controllers)),
+        "node.id": str(node),
         "log.dirs": str(data / "topics"),
-        "controller.quorum.voters": f"1@{controller}",
+        "controller.quorum.voters": ",".join(voters),
         **overrides,
-        "listeners": ",".join(filter(None, listeners)),
+        "listeners": ",".join(filter(None, [*listeners, overrides.get("listeners")])),
     }
     config = data / "server.properties"
     config.touch(mode=0o600)  # Overrides may hold passwords.
@@ -218,6 +133,45 @@ def become_broker(command: list[str], log_path: Path, address: str) -> NoReturn:
     os.execv(command[0], command)
 
 
+def run_node(data: Path, port: int, nodes: int, node: int, overrides: dict[str, str]) -> NoReturn:
+    cluster_id = uuid.uuid5(uuid.NAMESPACE_URL, data.as_uri()).hex[:22]  # the same for each node
+    address = f"{HOST}:{probe_port(port + node - 1)}"
+    if nodes == 1:
+        # A static quorum is not stored with the data, so its port may change between runs.
+        controllers = [f"{HOST}:{probe_port(0)}"]
+    else:
+        controllers = [f"{HOST}:{port + nodes + number}" for number in range(nodes)]
+        data /= f"node-{node}"
+    jvm = java_command()
+    lock_folder(data)
+    config = str(write_config(data, node, address, controllers, overrides))
+    if not (data / "topics" / "meta.properties").exists():
+        tool = ["kafka.tools.StorageTool", "format", "--ignore-formatted"]
+        run([*jvm, *tool, "-c", config, "-t", cluster_id], f"format {data}")
+    become_broker([*jvm, "kafka.Kafka", config], data / "broker.log", address)
+
+
+def run_cluster(nodes: int) -> None:
+    """Run this script once for each node. The others go on if one is killed."""
+    children = [
+        subprocess.Popen(
+            [sys.executable, *sys.argv, "--node", str(node)],
+            preexec_fn=die_with_parent,
+            process_group=0,  # or Ctrl-C would stop all controllers at once
+        )
+        for node in range(1, nodes + 1)
+    ]
+    try:
+        sys.exit(max(abs(child.wait()) for child in children))
+    finally:
+        for child in children:
+            child.terminate()
+            try:
+                child.wait(5)
+            except subprocess.TimeoutExpired:  # the last ones wait for a quorum that has gone
+                child.kill()
+
+
 def setting(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key and equals):
@@ -232,6 +186,16 @@ def main() -> None:
         "--data", default="kafka-data", metavar="DIR", help="data folder (default: %(default)s)"
     )
     parser.add_argument(
+        "--nodes",
+        type=int,
+        default=1,
+        metavar="N",
+        help="clients use the N ports from --port on, and controllers the next N (default: 1)",
+    )
+    parser.add_argument(
+        "--node", type=int, metavar="K", help="run only this one of --nodes, counted from 1"
+    )
+    parser.add_argument(
         "--set",
         type=setting,
         action="append",
@@ -243,18 +207,17 @@ def main() -> None:
     data = Path(args.data).resolve()
     if not 0 <= args.port <= 65535:
         parser.error("--port must be between 0 and 65535")
+    if args.nodes < 1 or (args.nodes > 1 and not 0 < args.port <= 65536 - 2 * args.nodes):
+        parser.error("--nodes must be at least 1, with two ports for each from --port on")
+    if args.node is not None and not 1 <= args.node <= args.nodes:
+        parser.error("--node must be between 1 and --nodes")
     if "," in str(data):
         parser.error(f"Kafka cannot use a folder with a comma in its path: {data}")
 
-    java = find_java()
-    address = f"{HOST}:{probe_port(args.port)}"
-    jvm = [java, *JVM_FLAGS, "-cp", str(fetch_jars() / "*")]
-    lock_folder(data)
-    config = str(write_config(data, address, dict(args.set)))
-    if not (data / "topics" / "meta.properties").exists():
-        tool = ["kafka.tools.StorageTool", "format", "--ignore-formatted"]
-        run([*jvm, *tool, "-c", config, "-t", uuid.uuid4().hex[:22]], f"format {data}")
-    become_broker([*jvm, "kafka.Kafka", config], data / "broker.log", address)
+    if args.nodes > 1 and not args.node:
+        run_cluster(args.nodes)
+    else:
+        run_node(data, args.port, args.nodes, args.node or 1, dict(args.set))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Real Kafka brokers for tests, run on loopback by deploy/local_kafka.py."""
 
+import contextlib
 import os
+import random
 import runpy
 import secrets
 import select
@@ -9,6 +11,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kafka import KafkaAdminClient
@@ -31,7 +34,7 @@ def can_run_locally():
     """Return the reason why these brokers cannot run here, or None if they can."""
     if os.name != "posix":
         return "the local broker needs Linux or macOS"
-    script = runpy.run_path(str(SCRIPT))
+    script = runpy.run_path(str(SCRIPT.with_name("kafka_java.py")))
     try:
         script["find_java"]()
     except SystemExit as error:
@@ -46,10 +49,12 @@ def can_run_locally():
 class LocalBroker:
     """One broker. Starting it again after stop() or kill() keeps its address and topics."""
 
-    def __init__(self, folder, settings=None):
-        self.folder = Path(folder)
-        self.settings = dict(settings or {})
-        self.port = free_port()
+    def __init__(self, folder, settings=None, port=None, nodes=1, node=1):
+        """`port` is that of a cluster's first node."""
+        self.folder, self.settings = Path(folder), dict(settings or {})
+        first_port = port or free_port()
+        self._options = ["--port", str(first_port), "--nodes", str(nodes), "--node", str(node)]
+        self.port = first_port + node - 1
         self.address = f"127.0.0.1:{self.port}"
         self._process = None
 
@@ -58,7 +63,7 @@ class LocalBroker:
         if self._process and self._process.poll() is None:
             return self
         self.kill()
-        command = [sys.executable, SCRIPT, "--port", str(self.port), "--data", self.folder]
+        command = [sys.executable, SCRIPT, *self._options, "--data", self.folder]
         for key, value in self.settings.items():
             command += ["--set", f"{key}={value}"]
         # Unbuffered, so that select() sees every line that has not been read.
@@ -105,12 +110,39 @@ class LocalBroker:
         raise TimeoutError(f"Kafka in {self.folder} not ready after {START_TIMEOUT} s:\n{output}")
 
 
+@contextlib.contextmanager
+def local_cluster(folder, settings=None, nodes=3):
+    """Yields the started nodes, each a LocalBroker."""
+    port = _free_ports(2 * nodes)
+    cluster = [LocalBroker(folder, settings, port, nodes, n) for n in range(1, nodes + 1)]
+    try:
+        with ThreadPoolExecutor(nodes) as pool:  # none is ready before most have started
+            list(pool.map(LocalBroker.start, cluster))
+        yield cluster
+    finally:
+        for node in cluster:
+            node.kill()
+
+
+def _free_ports(count):
+    """The first of a run of free ports, below those that the system gives to outgoing sockets."""
+    while True:
+        first = random.SystemRandom().randrange(20_000, 32_000)
+        with contextlib.suppress(OSError):
+            for port in range(first, first + count):
+                socket.create_server(("127.0.0.1", port)).close()
+            return first
+
+
 def secured_broker(folder):
     """Return a started broker that has SASL and TLS listeners beside the plain one.
 
     `sasl_address` takes `username` and `password` by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
     `tls_address` has a certificate signed by `ca_file`; `other_ca_file` is an unrelated CA.
-    `sasl_tls_address` has both.
+    `sasl_tls_address` has both. `mutual_tls_address` wants the certificate in `client_pem`.
+
+    The authorizer is on. All of those may do anything; the user `limited`, who logs in by PLAIN
+    with the same password, only what an ACL allows.
     """
     certificates = Path(folder).resolve() / "certificates"
     certificates.mkdir(parents=True, exist_ok=True)
@@ -118,19 +150,29 @@ def secured_broker(folder):
     broker.sasl_address = f"127.0.0.1:{free_port()}"
     broker.tls_address = f"127.0.0.1:{free_port()}"
     broker.sasl_tls_address = f"127.0.0.1:{free_port()}"
+    broker.mutual_tls_address = f"127.0.0.1:{free_port()}"
     broker.username, broker.password = "stream-nb", secrets.token_hex(12)
     broker.ca_file = str(_make_ca(certificates, "ca"))
     broker.other_ca_file = str(_make_ca(certificates, "other-ca"))
+    broker.client_pem = str(_make_keystore(certificates, "client"))
 
     modules = "org.apache.kafka.common.security"
-    user = f'user_{broker.username}="{broker.password}"'
+    user = f'user_{broker.username}="{broker.password}" user_limited="{broker.password}"'
     scram = f"{modules}.scram.ScramLoginModule required;"
     broker.settings = {
         "listeners": f"SASL_PLAINTEXT://{broker.sasl_address},SSL://{broker.tls_address},"
-        f"SASL_SSL://{broker.sasl_tls_address}",
+        f"SASL_SSL://{broker.sasl_tls_address},MUTUAL://{broker.mutual_tls_address}",
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,"
+        "SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL,MUTUAL:SSL",
+        "listener.name.mutual.ssl.client.auth": "required",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": broker.ca_file,
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": f"User:ANONYMOUS;User:{broker.username};User:CN=client",
+        "auto.create.topics.enable": "true",  # Kafka's default
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
         "ssl.keystore.type": "PEM",
-        "ssl.keystore.location": _make_keystore(certificates, "ca"),
+        "ssl.keystore.location": _make_keystore(certificates, "broker"),
     }
     for sasl in ("listener.name.sasl_plaintext", "listener.name.sasl_ssl"):
         broker.settings |= {
@@ -165,20 +207,20 @@ def _make_ca(folder, name):
     return folder / f"{name}.pem"
 
 
-def _make_keystore(folder, ca):
-    (folder / "broker.ext").write_text(
+def _make_keystore(folder, name):
+    """A key and its certificate, signed by ca.pem, in one file."""
+    (folder / "extensions").write_text(
         "subjectAltName=IP:127.0.0.1\nauthorityKeyIdentifier=keyid\n"
     )
-    _openssl(
-        folder, "req -newkey rsa:2048 -nodes -subj /CN=broker -keyout broker.key -out broker.csr"
-    )
+    key, certificate = folder / f"{name}.key", folder / f"{name}.crt"
+    _openssl(folder, f"req -newkey rsa:2048 -nodes -subj /CN={name} -keyout {key.name} -out csr")
     _openssl(
         folder,
-        f"x509 -req -in broker.csr -CA {ca}.pem -CAkey {ca}.key -set_serial 1 -days 2"
-        " -extfile broker.ext -out broker.pem",
+        "x509 -req -in csr -CA ca.pem -CAkey ca.key -CAcreateserial -days 2"
+        f" -extfile extensions -out {certificate.name}",
     )
-    keystore = folder / "keystore.pem"
-    keystore.write_text((folder / "broker.key").read_text() + (folder / "broker.pem").read_text())
+    keystore = folder / f"{name}.pem"
+    keystore.write_text(key.read_text() + certificate.read_text())
     return keystore
 
 

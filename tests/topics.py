@@ -59,11 +59,11 @@ def _result(futures):
 class Topic:
     """A new topic. As a string it is its kafka:// address."""
 
-    def __init__(self, servers, partitions=3, config=None, name=None):
+    def __init__(self, servers, partitions=3, config=None, name=None, replicas=1):
         """With a `name`, the topic exists already."""
         self.servers, self.partitions, self._config = servers, partitions, config or {}
         self.name = name or f"test-{uuid.uuid4().hex[:12]}"
-        self._admin = _admin(servers)
+        self._admin, self._replicas = _admin(servers), replicas
         if not name:
             self.create()
 
@@ -71,7 +71,7 @@ class Topic:
         return f"kafka://{self.servers}/{self.name}"
 
     def create(self):
-        new = admin.NewTopic(self.name, self.partitions, 1, config=self._config)
+        new = admin.NewTopic(self.name, self.partitions, self._replicas, config=self._config)
         _result(self._admin.create_topics([new]))
         self.ends()  # waits until each partition is served
 
@@ -93,6 +93,13 @@ class Topic:
         found = _result(self._admin.describe_configs([admin.ConfigResource("topic", self.name)]))
         count = len(self._admin.list_topics(self.name, 30).topics[self.name].partitions)
         return {name: entry.value for name, entry in found.items()} | {"partitions": count}
+
+    def in_sync(self):
+        """Whether every replica of every partition has caught up."""
+        partitions = (
+            _answered(lambda: self._admin.list_topics(self.name, 5)).topics[self.name].partitions
+        )
+        return all(len(partition.isrs) == self._replicas for partition in partitions.values())
 
     def starts(self):
         return self._offsets(admin.OffsetSpec.earliest())

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self
 
-from . import counts, posts, queries, retention
+from . import counts, index, posts, retention
 from .counts import Span
 from .database import ArchiveError, Database, as_json, read_state, write_state
-from .queries import Selection
+from .index import Selection
+from .rows import Row, select, select_spikes, with_ids, with_numbers
 from .sampling import Sampler
 from .search import words_of
 from .shapes import MINUTE, UNLABELLED, Counts, Found, Labelled, Limits, Post, Spike
@@ -94,7 +95,7 @@ class Archive:
         selection = Selection(label, start, end, search)
         with self.database.reading() as db:
             numbers = selection.numbers(db, most + 1, int(before) if before else None)
-            page = queries.numbered(db, numbers[:most])
+            page = [row.as_post() for row in with_numbers(db, numbers[:most])]
             total, missing = selection.count(db), counts.count_missing(db, label, start, end)
         following = page[-1].key if page and len(numbers) > most else None
         return Found(page, total, following, missing, missing > 0 and not self.path)
@@ -103,8 +104,8 @@ class Archive:
         """The posts under each id that has any, the newest first."""
         found: dict[str, list[Post]] = {}
         with self.database.reading() as db:
-            for row in sorted(posts.with_ids(db, ids), key=lambda row: -row.number):
-                found.setdefault(row.id, []).append(queries.as_post(row))
+            for row in sorted(with_ids(db, ids), key=lambda row: -row.number):
+                found.setdefault(row.id, []).append(row.as_post())
         return found
 
     def post(self, id: str) -> Post | None:
@@ -117,23 +118,23 @@ class Archive:
         Each text comes once, and none that was given a label here.
         """
         with self.database.reading() as db:
-            rows = posts.select(db, "ORDER BY number DESC LIMIT ?", among)
+            rows = select(db, "ORDER BY number DESC LIMIT ?", among)
         seen, waiting = {row.text for row in rows if row.given}, []
         for row in rows:
             if row.text not in seen and row.text.strip():
                 seen.add(row.text)
-                waiting.append(queries.as_post(row))
+                waiting.append(row.as_post())
         return waiting
 
     def spikes(self, start: float = 0, end: float = FOREVER) -> list[Spike]:
         """Those that overlap the period, the earliest first."""
         with self.database.reading() as db:
-            return queries.read_spikes(db, "end > ? AND start < ?", start, end)
+            return select_spikes(db, "end > ? AND start < ?", start, end)
 
     def spike(self, id: int) -> Spike | None:
         """Its posts are `posts(label=spike.label, start=spike.start, end=spike.end)`."""
         with self.database.reading() as db:
-            return next(iter(queries.read_spikes(db, "id = ?", id)), None)
+            return next(iter(select_spikes(db, "id = ?", id)), None)
 
     def examples(self, spike: Spike, most: int = 3) -> list[Post]:
         """Different posts of a spike, those with its subject first. Expired posts give none."""
@@ -141,7 +142,9 @@ class Archive:
         for search in [*spike.words[:1], ""]:
             selection = Selection(spike.label, spike.start, spike.end, search)
             with self.database.reading() as db:
-                found = queries.numbered(db, selection.numbers(db, 10 * most))
+                found = [
+                    row.as_post() for row in with_numbers(db, selection.numbers(db, 10 * most))
+                ]
             for post in sorted(found, key=lambda post: -post.confidence):
                 chosen.setdefault(tuple(words_of(post.text)), post)
         return list(chosen.values())[:most]
@@ -161,7 +164,7 @@ class Archive:
                     tally.count(times, labels)  # and `posts.add` decides about the chosen ones
                     tally.count([times[i] for i in kept], [labels[i] for i in kept], -1)
                 source = posts.number_source(db, batch.source)
-                posts.add(db, _rows(batch, kept, source, times, labels), tally)
+                posts.add(db, _rows(batch, kept, source, times, labels), tally, self.limits)
                 if dated := [t for t in times if t != now]:
                     retention.note_newest(db, max(dated), now)
                     earlier = self._last_times.get(batch.source, dated[0])
@@ -190,14 +193,14 @@ class Archive:
         """
         tally, texts = counts.Tally(), set(texts)
         with self.database.writing() as db:
-            rows = {row.number: row for row in posts.with_ids(db, ids)}
+            rows = {row.number: row for row in with_ids(db, ids)}
             if texts:  # one pass over the table, as texts have no index
                 db.create_function("is_wanted", 1, texts.__contains__)
-                rows |= {row.number: row for row in posts.select(db, "WHERE is_wanted(text)")}
+                rows |= {row.number: row for row in select(db, "WHERE is_wanted(text)")}
             if rows:
+                index.remove(db, list(rows.values()))
                 posts.remove(db, list(rows.values()), tally, any_text=True)
                 tally.write(db, self.clock())
-                retention.note_removal(db)
         return len(rows)
 
     def scrub(self, seconds: float = math.inf) -> bool:
@@ -207,7 +210,7 @@ class Archive:
     def erase(self, ids: Iterable[str] = (), texts: Iterable[str] = ()) -> int:
         """Like `delete`, but no trace of the posts is left in the files when it returns."""
         erased = self.delete(ids, texts)
-        if not self.scrub():
+        if not retention.scrub(self.database, math.inf, thorough=True):
             raise ArchiveError(
                 f"The posts are deleted, but {self.path}-wal may still hold them, as another "
                 "program is reading the archive. Close it, and erase them again."
@@ -220,20 +223,20 @@ class Archive:
             retention.expire_counts(db, self.limits, self.clock())
         more = True
         while more:
-            with self.database.writing() as db:
+            with self.database.taking_turns() as db:
                 more = retention.expire_posts(db, self.limits, self.clock())
 
 
 def _rows(
     batch: Labelled, kept: Iterable[int], source: int, times: list[float], labels: list[str]
-) -> list[posts.Row]:
+) -> list[Row]:
     ids, texts, reasons = batch.ids, batch.texts, batch.reasons
     confidences, odds = batch.confidences, batch.probabilities
     places = batch.id_is_place or [False] * len(ids)
     return [
-        posts.Row(
-            0, ids[i], int(places[i]), source, times[i], labels[i], reasons[i], confidences[i],
-            as_json(odds[i]), texts[i],
+        Row(
+            0, 0, ids[i], int(places[i]), source, times[i], labels[i], reasons[i],
+            confidences[i], as_json(odds[i]), texts[i],
         )
         for i in kept
     ]  # fmt: skip

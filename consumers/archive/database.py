@@ -27,12 +27,15 @@ STEPS = (FINE, 60, COARSE)
 _SCHEMA = (
     "CREATE TABLE sources (number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)",
     """CREATE TABLE posts (
-        number INTEGER PRIMARY KEY, id TEXT NOT NULL, id_is_place INTEGER NOT NULL,
-        source INTEGER NOT NULL, time REAL NOT NULL, label TEXT NOT NULL, reason TEXT,
-        confidence REAL NOT NULL, probabilities TEXT NOT NULL, text TEXT NOT NULL, given TEXT)""",
+        number INTEGER PRIMARY KEY, shard INTEGER NOT NULL, id TEXT NOT NULL,
+        id_is_place INTEGER NOT NULL, source INTEGER NOT NULL, time REAL NOT NULL,
+        label TEXT NOT NULL, reason TEXT, confidence REAL NOT NULL, probabilities TEXT NOT NULL,
+        text TEXT NOT NULL, given TEXT)""",
     "CREATE INDEX posts_by_id ON posts (id)",
-    # Holds no text of its own, and is given words that search.py has already folded.
-    "CREATE VIRTUAL TABLE search USING fts5 (words, content='', columnsize=0, tokenize='ascii')",
+    # Each has a table search_NUMBER, for some of the posts numbered from `low` to `high`.
+    """CREATE TABLE shards (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, low INTEGER NOT NULL, high INTEGER NOT NULL,
+        size INTEGER NOT NULL, stale INTEGER NOT NULL)""",
     # Hashes of the posts that were removed, so that they are not taken again. Without a text
     # hash, the row stands for every text under that id.
     """CREATE TABLE removed (
@@ -102,6 +105,19 @@ class Database:
             self._writer.execute("BEGIN IMMEDIATE")
             yield self._writer
 
+    @contextmanager
+    def taking_turns(self) -> Iterator[sqlite3.Connection]:
+        """One step of a long job. SQLite's lock is not fair, so a pause lets others have it."""
+        with self.writing() as db:
+            began = time.monotonic()
+            yield db
+        if self.path:
+            time.sleep((time.monotonic() - began) / 2)
+
+    def rewrite(self) -> None:
+        with self._write_lock, self._explained():
+            self._writer.execute("VACUUM")
+
     def empty_log(self) -> bool:
         """Empties the write-ahead log, which holds old pages. False if a reader still needs it."""
         with self._write_lock, self._explained():
@@ -118,6 +134,7 @@ class Database:
             timeout=_LOCK_TIMEOUT,
             isolation_level=None,
             check_same_thread=False,
+            cached_statements=512,  # each shard has its own
         )
         connection.execute("PRAGMA secure_delete = ON")  # overwrite what is deleted
         connection.execute("PRAGMA synchronous = NORMAL")  # a kill loses nothing committed

@@ -1,54 +1,17 @@
-"""Adds posts so that each counts once, and removes them.
-
-A post is one that the archive already has if their ids are equal and
-- their texts are too, as after a redelivery, or
-- they come from the same source, as after an edit.
-An id that is only a place, such as a line number, needs both. The later answer is kept.
-"""
+"""Adds posts so that each counts once, and removes them so that they do not come back."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from hashlib import blake2b
 from sqlite3 import Connection
 
-from msgspec import Struct, structs
+from msgspec import structs
 
+from . import index
 from .counts import Tally
-from .database import SERIAL_BITS, as_json, scalar
-from .search import document
-
-_COLUMNS = "number, id, id_is_place, source, time, label, reason, confidence, probabilities, text"
-
-
-class Row(Struct, gc=False):
-    number: int  # 0 until it is stored
-    id: str
-    id_is_place: int
-    source: int
-    time: float
-    label: str
-    reason: str | None
-    confidence: float
-    probabilities: str
-    text: str
-    given: str | None = None
-
-    def is_same_post(self, other: "Row") -> bool:
-        alike = (self.text == other.text, self.source == other.source)
-        return all(alike) if self.id_is_place or other.id_is_place else any(alike)
-
-
-def select(db: Connection, clause: str, *values: object) -> list[Row]:
-    rows = db.execute(f"SELECT {_COLUMNS}, given FROM posts {clause}", values)
-    return [Row(*row) for row in rows]
-
-
-def with_ids(db: Connection, ids: Iterable[str]) -> list[Row]:
-    wanted, rows = list(set(ids)), []
-    for first in range(0, len(wanted), 500):
-        some = wanted[first : first + 500]
-        rows += select(db, f"WHERE id IN ({','.join('?' * len(some))})", *some)
-    return rows
+from .database import SERIAL_BITS, as_json, read_state, scalar, write_state
+from .rows import Row, with_ids
+from .shapes import Limits
 
 
 def number_source(db: Connection, name: str) -> int:
@@ -57,7 +20,8 @@ def number_source(db: Connection, name: str) -> int:
     return scalar(db, "SELECT number FROM sources WHERE name = ?", name)
 
 
-def add(db: Connection, rows: list[Row], tally: Tally) -> None:
+def add(db: Connection, rows: list[Row], tally: Tally, limits: Limits) -> None:
+    """A post that is already there keeps its time, and takes the later text and answer."""
     rows = _never_removed(db, rows)
     known: dict[str, list[Row]] = {}
     for row in with_ids(db, [row.id for row in rows]):
@@ -77,14 +41,23 @@ def add(db: Connection, rows: list[Row], tally: Tally) -> None:
             earlier.text, earlier.label, earlier.reason = row.text, row.label, row.reason
             earlier.confidence, earlier.probabilities = row.confidence, row.probabilities
     _give_numbers(db, [row for row in fresh if not row.number])
-    outdated = list(replaced.values())
-    _delete(db, outdated, tally)
-    tally.count([row.time for row in outdated], [row.label for row in outdated], -1)
-    _insert(db, fresh, tally)
+    if outdated := list(replaced.values()):
+        index.remove(db, outdated)
+        _delete(db, outdated, tally)
+        tally.count([row.time for row in outdated], [row.label for row in outdated], -1)
+    fresh.sort(key=lambda row: row.number)
+    index.add(db, fresh, limits)
+    db.executemany(f"INSERT INTO posts VALUES ({'?,' * 11}?)", map(structs.astuple, fresh))
+    times, labels = [row.time for row in fresh], [row.label for row in fresh]
+    tally.count(times, labels)
+    tally.keep(times, labels)
 
 
 def remove(db: Connection, rows: list[Row], tally: Tally, any_text: bool = False) -> None:
-    """Their counts stay, and they are not taken again; with `any_text`, not even once edited."""
+    """Their counts stay, and they are not taken again; with `any_text`, not even once edited.
+
+    The caller takes them out of the index.
+    """
     _delete(db, rows, tally)
     db.executemany(
         "INSERT INTO removed (id_hash, text_hash) VALUES (?, ?)",
@@ -134,23 +107,7 @@ def _give_numbers(db: Connection, rows: Sequence[Row]) -> None:
         free[second] += 1
 
 
-def _insert(db: Connection, rows: list[Row], tally: Tally) -> None:
-    rows.sort(key=lambda row: row.number)  # FTS5 starts a new segment whenever the numbers fall
-    db.executemany("INSERT INTO posts VALUES (?,?,?,?,?,?,?,?,?,?,?)", map(structs.astuple, rows))
-    db.executemany("INSERT INTO search (rowid, words) VALUES (?, ?)", _documents(rows))
-    times, labels = [row.time for row in rows], [row.label for row in rows]
-    tally.count(times, labels)
-    tally.keep(times, labels)
-
-
 def _delete(db: Connection, rows: list[Row], tally: Tally) -> None:
-    rows.sort(key=lambda row: row.number)
     db.executemany("DELETE FROM posts WHERE number = ?", [(row.number,) for row in rows])
-    db.executemany(
-        "INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)", _documents(rows)
-    )
     tally.keep([row.time for row in rows], [row.label for row in rows], -1)
-
-
-def _documents(rows: list[Row]) -> list[tuple[int, str]]:
-    return [(row.number, document(row.text, row.label)) for row in rows]
+    write_state(db, removals=read_state(db).get("removals", 0) + 1)  # so a scrub is due

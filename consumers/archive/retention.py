@@ -8,24 +8,21 @@ spikes are kept for a year after they were last added to.
 import time
 from sqlite3 import Connection
 
-from . import posts
+from . import index, posts
 from .counts import FINE_FOR, Tally
 from .database import FINE, STEPS, Database, first_number, read_state, scalar, write_state
+from .rows import Row, select
 from .shapes import DAY, Limits
 
 _AT_ONCE = 2000  # rows, so that no transaction keeps the other writers waiting
-_MERGE_PAGES = 500
-_HEADROOM = 32 * 1024**2  # of the size limit, for a batch and for merging the index
-_BYTES_PER_REMOVED = 400  # a row takes about 40, so these hashes fill a tenth of the limit at most
+_FULL = 0.85  # of the size limit; the rest is for the next batch and the write-ahead log
+_SMALL = 64 * 1024**2  # bytes; such a file is rewritten within a second
+_BYTES_PER_REMOVED = 400  # a row takes about 40, so these hashes fill a tenth of the limit
 
 
 def note_newest(db: Connection, newest: float, now: float) -> None:
     if newest > read_state(db).get("newest", -1):
         write_state(db, newest=newest, newest_archived=now)
-
-
-def note_removal(db: Connection) -> None:
-    write_state(db, removals=read_state(db).get("removals", 0) + 1)
 
 
 def expire_posts(db: Connection, limits: Limits, now: float) -> bool:
@@ -38,7 +35,8 @@ def expire_posts(db: Connection, limits: Limits, now: float) -> bool:
     ]
     for start, end in periods:
         clause = "WHERE number >= ? AND number < ? ORDER BY number LIMIT ?"
-        if rows := posts.select(db, clause, first_number(start), first_number(end), _AT_ONCE):
+        if rows := select(db, clause, first_number(start), first_number(end), _AT_ONCE):
+            index.remove(db, rows)
             _remove(db, rows, limits, now)
             return True
     return False
@@ -60,56 +58,45 @@ def expire_counts(db: Connection, limits: Limits, now: float) -> None:
 
 def make_room(db: Connection, limits: Limits, now: float) -> None:
     """Removes the oldest posts until the rest fit, and the oldest counts only when none is left."""
-    room = limits.size - min(_HEADROOM, limits.size / 3)
-    while (excess := _size(db) - room) > 0:
-        some = int(min(excess / 200 + 20, _AT_ONCE))
-        if rows := posts.select(db, "ORDER BY number LIMIT ?", some):
-            _remove(db, rows, limits, now)
-            _merge(db, _MERGE_PAGES)  # the index frees its share only as it is merged
-        elif not (_merge(db, -_MERGE_PAGES) or _drop_oldest_counts(db)):
+    while _size(db) > limits.size * _FULL:
+        if shard := index.oldest_shard(db):
+            _remove(db, index.rows_of(db, shard), limits, now)
+            index.drop(db, shard)
+        elif not _drop_oldest_counts(db):
             return
 
 
-def scrub(database: Database, seconds: float) -> bool:
-    """Clears the last traces of removed posts. False if that takes longer than `seconds`.
+def scrub(database: Database, seconds: float, thorough: bool = False) -> bool:
+    """Clears the last traces of removed posts. False if it could not finish in `seconds`.
 
-    Their rows are overwritten at once. But their words stay in the search index until all its
-    segments are merged, and old pages stay in the write-ahead log until it is emptied.
+    Their rows are overwritten at once. But their words stay in the search index until their shard
+    is rebuilt, and old pages stay in the write-ahead log until it is emptied. Rarely, SQLite has
+    also left a copy behind when it moved a row. Only rewriting the file clears that, which for a
+    large one is too slow unless `thorough` asks for it.
     """
     deadline = time.monotonic() + seconds
     with database.reading() as db:
-        state = read_state(db)
-    if state.get("removals", 0) == state.get("scrubbed", 0):
+        state, shards, size = read_state(db), index.stale_shards(db), _size(db)
+    if state.get("removals", 0) == state.get("scrubbed", 0) and not thorough:
         return True
-    pages = -_MERGE_PAGES  # a negative number starts a merge of all segments
-    while True:
-        began = time.monotonic()
-        with database.writing() as db:
-            if not _merge(db, pages):
-                break
+    for shard in shards:
         if time.monotonic() > deadline:
             return False
-        pages = _MERGE_PAGES
-        time.sleep(time.monotonic() - began)  # the other writers' turn
+        with database.taking_turns() as db:
+            index.rebuild(db, shard)
+    if database.path and (thorough or size < _SMALL):
+        database.rewrite()
     if not database.empty_log():
         return False
     with database.writing() as db:
-        write_state(db, scrubbed=state["removals"])
+        write_state(db, scrubbed=state.get("removals", 0))
     return True
 
 
-def _merge(db: Connection, pages: int) -> bool:
-    """Merges part of the search index. False if there was nothing to do."""
-    before = db.total_changes
-    db.execute("INSERT INTO search (search, rank) VALUES ('merge', ?)", (pages,))
-    return db.total_changes - before > 1
-
-
-def _remove(db: Connection, rows: list[posts.Row], limits: Limits, now: float) -> None:
+def _remove(db: Connection, rows: list[Row], limits: Limits, now: float) -> None:
     tally = Tally()
     posts.remove(db, rows, tally)
     tally.write(db, now)
-    note_removal(db)
     db.execute(
         "DELETE FROM removed WHERE serial <= (SELECT max(serial) FROM removed) - ?",
         (limits.size // _BYTES_PER_REMOVED,),

@@ -2,12 +2,13 @@
 
 import multiprocessing
 import random
+import re
 import sqlite3
 
 import pytest
 from archives import NOW, Clock, labelled, on_disk, texts_of, totals
 
-from stream_nb_consumers.archive import UNLABELLED, Archive, ArchiveError, Limits, sampling
+from stream_nb_consumers.archive import UNLABELLED, Archive, ArchiveError, Limits, index, sampling
 
 DAY = 86400
 
@@ -100,7 +101,7 @@ TEXTS = [
 def test_search_finds_whole_words_and_phrases(search, found):
     archive = Archive.in_memory()
     archive.add(labelled(TEXTS))
-    assert texts_of(archive, search=search)[::-1] == [TEXTS[index] for index in found]
+    assert texts_of(archive, search=search)[::-1] == [TEXTS[at] for at in found]
 
 
 def test_paging_reaches_every_match_while_posts_arrive(archive):
@@ -138,6 +139,22 @@ def test_erased_post_leaves_no_trace_and_does_not_come_back(archive):
     assert not any(word in on_disk(archive.path) for word in (b"ylophone", b"uagga", b"alice"))
     assert totals(archive) == {"negative": 1502}
     assert (archive.posts().total, archive.posts().missing) == (1500, 2)
+
+
+def test_shuffled_posts_in_many_shards_are_paged_in_order_and_erased(archive, monkeypatch):
+    monkeypatch.setattr(index, "_LARGEST", 20_000)
+    chance = random.Random(0)
+    numbers = chance.sample(range(3000), 3000)
+    texts = {n: f"post zq{n}qz " + "and so on " * chance.randint(0, 20) for n in range(3000)}
+    for first in range(0, 3000, 50):
+        some = numbers[first : first + 50]
+        archive.add(labelled([texts[n] for n in some], [NOW - n for n in some], ids=some))
+    assert archive.erase(map(str, range(0, 3000, 2))) == 1500
+    assert not any(int(n) % 2 == 0 for n in re.findall(rb"zq(\d+)qz ", on_disk(archive.path)))
+    first = archive.posts(search="post", most=5)
+    second = archive.posts(search="post", most=5, before=first.next)
+    assert [int(post.id) for post in first.posts + second.posts] == list(range(1, 20, 2))
+    assert second.total == 1500
 
 
 def test_posts_last_thirty_days_and_counts_a_year(archive, clock):

@@ -18,9 +18,9 @@ from pathlib import Path
 
 from common import COMMAND, SCRATCH, Targets, read, seconds, table
 from stream_nb import TextClassifier, _folder
-from stream_nb_consumers.learner import Learner
-from stream_nb_consumers.settings import Training
-from stream_nb_consumers.store import FolderReader, FolderWriter
+from stream_nb_consumers.model.learner import Learner
+from stream_nb_consumers.model.store import FolderReader, FolderWriter
+from stream_nb_consumers.settings.groups import Training
 
 MILLIONS = 10
 FOLDER = SCRATCH / "model"

@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 
 from stream_nb import TextClassifier
-from stream_nb_consumers.files.source import FileSource
-from stream_nb_consumers.parser import Classes, Parser
-from stream_nb_consumers.settings import Reading, Rules
+from stream_nb_consumers.events.parser import Classes, Parser
+from stream_nb_consumers.settings.groups import Reading, Rules, Streaming
+from stream_nb_consumers.streams.files.source import FileSource
+from stream_nb_consumers.streams.options import ReadOptions
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -72,7 +73,8 @@ def read_events(path, content, labelled=True, **options):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     reading, rows, rejected = Reading(**options), [], []
     parser = Parser(reading, Classes(Rules()) if labelled else None)
-    with contextlib.closing(FileSource(str(path), reading, False, labelled, 100)) as source:
+    how = ReadOptions(reading, Streaming(), labelled, batch_size=100)
+    with contextlib.closing(FileSource(str(path), how)) as source:
         while not source.caught_up:
             parsed = parser.parse(batch := source.read(0))
             labels = parsed.events.labels or [None] * len(parsed.events.ids)

@@ -3,43 +3,58 @@
 import gc
 import sys
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TypeVar
 
-from ..configuration import Configuration
-from ..daemon import supervise
-from ..logs import printable
-from ..programs import Program
-from ..settings import Logging
-from ..status import Status
+from ..daemons.counters import Counters
+from ..daemons.logs import printable
+from ..daemons.process import Process
+from ..daemons.threads import supervise
+from ..daemons.trainer import Trainer
+from ..settings.groups import Logging
+from ..settings.loading import Configuration
 
 _FEWEST_SCORED = 100  # training events that make an accuracy worth reporting
 
 
-def execute(config: Configuration, work: Callable[[Program], object], bar: bool = True) -> str:
-    """Returns what was done, as in "Learned 14,485, rejected 2 in 0.4 s"."""
-    status, started = Status(), time.monotonic()
+T = TypeVar("T")
 
-    def run() -> None:
-        with Program(config, status) as program:
-            work(program)
 
+def execute(
+    config: Configuration, work: Callable[[Process], T], bar: bool = True
+) -> tuple[str, T | None]:
+    """Returns what was done, as in "Learned 14,485, rejected 2 in 0.4 s", and the work's result.
+
+    There is no result if the work was stopped while it waited for the broker.
+    """
+    process, started = Process(), time.monotonic()
+    results: list[T] = []
     # A batch makes thousands of short-lived objects, and none of them in a cycle.
     gc.freeze()
     gc.set_threshold(50_000)
-    if bar and sys.stderr.isatty() and config.get(Logging).log_format == "text":
-        _with_bar(run, status)
-    else:
-        supervise(run, status, lambda: None)
-    summary = f"{tally(status)} in {time.monotonic() - started:.1f} s"
-    recent = status.recent_report()
+    shown = bar and sys.stderr.isatty() and config.get(Logging).log_format == "text"
+    with _progress_bar(process) if shown else nullcontext(lambda: None) as tick:
+        supervise(
+            lambda: results.append(work(process)),
+            process.stop,
+            process.health,
+            tick,
+            unsaved=lambda: process.counters.snapshots.unsaved_since is not None,
+        )
+    summary = f"{tally(process.counters)} in {time.monotonic() - started:.1f} s"
+    recent = process.counters.training.recent_report()
     # At the end of a file that is sorted by label, any model looks perfect.
     mixed = recent["majority_baseline"] < 1 and not recent["sorted_by_label"]
     if recent["examples"] >= _FEWEST_SCORED and mixed:
         summary += f"; accuracy {recent['accuracy']:.1%} on the last {recent['examples']:,}"
-    return summary
+    return summary, results[0] if results else None
 
 
-def _with_bar(run: Callable[[], None], status: Status) -> None:
+@contextmanager
+def _progress_bar(process: Process) -> Iterator[Callable[[], None]]:
+    """Yields the function that redraws it."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
@@ -49,25 +64,33 @@ def _with_bar(run: Callable[[], None], status: Status) -> None:
         task = progress.add_task("Starting", total=None)
 
         def tick() -> None:
-            source = status.sources.get("posts") or status.sources.get("training")
-            backlog = source.backlog if source else None
-            total = sum(backlog) if backlog and source and not source.endless else None
-            done = backlog[0] if backlog else 0
-            progress.update(task, description=tally(status), total=total or None, completed=done)
+            source = process.health.source("posts") or process.health.source("training")
+            backlog = source.backlog if source and not source.endless else None
+            read, waiting, _ = backlog or (0, 0, "")
+            text = tally(process.counters)
+            progress.update(task, description=text, total=read + waiting or None, completed=read)
 
-        supervise(run, status, tick)
+        yield tick
 
 
-def tally(status: Status) -> str:
-    reasons = {reason: 0 for _, reason in status.rejected.copy()}
-    for (_, reason), count in status.rejected.copy().items():
-        reasons[reason] += count
+def holdings(trainer: Trainer | None) -> str:
+    """The end of a trainer's summary."""
+    if trainer is None:
+        return ""
+    examples = trainer.learner.model.class_counts
+    place = trainer.snapshots.last_path or trainer.snapshots.folder.path
+    return f"; {place} holds {examples.total():,} examples in {len(examples)} classes"
+
+
+def tally(counters: Counters) -> str:
+    streams, outcomes = list(counters.reading.values()), counters.training.outcomes.copy()
+    skipped = sum(stream.skipped for stream in streams)
     parts = [
-        _part("labelled", status.labelled.copy()),
-        _part("abstained on", status.abstained.copy()),
-        *(f"{name.replace('_', ' ')} {n:,}" for name, n in status.outcomes.copy().items() if n),
-        f"skipped {status.skipped.copy().total():,}" if status.skipped else "",
-        _part("rejected", reasons),
+        _part("labelled", counters.labelling.labelled.copy()),
+        _part("abstained on", counters.labelling.abstained.copy()),
+        *(f"{name.replace('_', ' ')} {n:,}" for name, n in outcomes.items() if n),
+        f"skipped {skipped:,}" if skipped else "",
+        _part("rejected", sum((stream.rejected.copy() for stream in streams), Counter())),
     ]
     text = ", ".join(filter(None, parts)) or "nothing new"
     return printable(text[0].upper() + text[1:])

@@ -9,12 +9,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from ..daemons.process import Process
 from ..errors import Rejection
-from ..fields import read_id
-from ..labeller import answer
-from ..messages import Answer
-from ..settings import Labelling
-from ..status import Status
+from ..events.fields import read_id
+from ..events.shapes import Answer
+from ..model.answers import answer
+from ..settings.groups import Labelling
 from .bodies import read_body, reply
 from .labels import LabelWriter
 from .overview import overview
@@ -50,9 +50,16 @@ class Submission(Query, kw_only=True, forbid_unknown_fields=True):
 class Api:
     """Whatever takes the model's lock runs on a pool of threads, so that probes never wait."""
 
-    def __init__(self, settings: Labelling, status: Status, labels: LabelWriter) -> None:
-        self._settings, self._status, self._labels = settings, status, labels
-        self._traffic = Traffic(status)
+    def __init__(
+        self,
+        settings: Labelling,
+        process: Process,
+        labels: LabelWriter,
+        traffic: Traffic,
+        replay: str | None,
+    ) -> None:
+        self._settings, self._process, self._labels = settings, process, labels
+        self._traffic, self._replay = traffic, replay
         self.routes = [
             Route("/api/predict", self.predict, methods=["POST"]),
             Route("/api/explain", self.explain, methods=["POST"]),
@@ -86,7 +93,7 @@ class Api:
         return reply(receipt, 202)
 
     def status(self, request: Request) -> Response:
-        return reply(overview(self._status, self._labels))
+        return reply(overview(self._process, self._labels, self._replay))
 
     async def trends(self, request: Request) -> Response:
         window = request.query_params.get("window", "5m")
@@ -102,7 +109,7 @@ class Api:
         return reply(_shown(self._traffic.sample.least_certain(_SHOWN)))
 
     def _answer(self, queries: list[Query], explain: bool) -> list[Answer]:
-        learner = self._status.learner
+        learner = self._process.model.learner
         if learner is None:
             raise HTTPException(503, "No model is loaded yet. Try again once it is.")
         ids, texts = [query.identity for query in queries], [query.text for query in queries]

@@ -1,6 +1,5 @@
 """The routes."""
 
-from collections.abc import Callable
 from importlib import resources
 
 from prometheus_client import CollectorRegistry, ProcessCollector
@@ -11,37 +10,45 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from ..settings import Labelling
-from ..status import Status
-from ..streams import Sink
+from ..daemons.labeller import Observer
+from ..daemons.process import Process
+from ..settings.groups import Labelling
 from .api import Api
 from .bodies import refusal
 from .health import why_unhealthy, why_unready
 from .labels import LabelWriter
-from .metrics import Metrics
+from .metrics import Latency, Metrics
+from .traffic import Traffic
 
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
 def application(
-    labelling: Labelling, status: Status, open_sink: Callable[[], Sink] | None
+    process: Process,
+    labelling: Labelling,
+    labels: LabelWriter,
+    observers: list[Observer],
+    replay: str | None = None,
 ) -> Starlette:
-    api = Api(labelling, status, LabelWriter(status, open_sink))
-    routes = [*_operations(status), *api.routes, *_page()]
+    """`replay` is what the demo replays, so that the page can say so."""
+    latency, traffic = Latency(), Traffic(process.counters.labelling, process.model)
+    observers += [latency.observe, traffic.observe]
+    api = Api(labelling, process, labels, traffic, replay)
+    routes = [*_operations(process, latency), *api.routes, *_page()]
     return Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
 
 
-def _operations(status: Status) -> list[Route]:
+def _operations(process: Process, latency: Latency) -> list[Route]:
     registry = CollectorRegistry()
-    registry.register(Metrics(status))
+    registry.register(Metrics(process, latency))
     ProcessCollector(registry=registry)
 
     # Starlette runs plain functions on a pool of threads. The probes must not queue there.
     async def healthz(request: Request) -> Response:
-        return _verdict(why_unhealthy(status))
+        return _verdict(why_unhealthy(process.health))
 
     async def readyz(request: Request) -> Response:
-        return _verdict(why_unready(status))
+        return _verdict(why_unready(process))
 
     def metrics(request: Request) -> Response:
         encode, kind = choose_encoder(request.headers.get("accept", ""))

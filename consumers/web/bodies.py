@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from ..fields import well_formed
+from ..events.fields import well_formed
 
 LARGEST_BODY = 2**20
 

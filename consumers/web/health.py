@@ -2,39 +2,37 @@
 
 import time
 
-from ..status import Status
+from ..daemons.process import Process
+from ..health import Health
 
-STUCK_AFTER = 60  # seconds; a loop beats even while it waits for posts or for the broker
 
-
-def why_unhealthy(status: Status) -> list[str]:
-    now = time.monotonic()
+def why_unhealthy(health: Health) -> list[str]:
     return [
-        f"The {name} loop has made no progress for {now - beat:.0f} s."
-        for name, beat in status.beats.copy().items()
-        if now - beat > STUCK_AFTER
+        f"The {name} loop has made no progress for {seconds:.0f} s."
+        for name, seconds in health.stuck_loops().items()
     ]
 
 
-def why_unready(status: Status) -> list[str]:
+def why_unready(process: Process) -> list[str]:
     """These are served without a token, so they name no address."""
-    reasons = ["Kafka is unreachable."] if status.outages else []
-    if status.learner is None:
+    reasons = ["Kafka is unreachable."] if process.health.outages else []
+    if process.model.learner is None:
         reasons.append("No model is loaded yet.")
-    elif not status.caught_up:
+    elif not process.model.caught_up:
         reasons.append("The model is still catching up with the training stream.")
-    if status.stop.is_set():
+    if process.stop.is_set():
         reasons.append("The process is stopping.")
     return reasons
 
 
-def lags(status: Status) -> dict[str, tuple[int, str]]:
+def lags(health: Health) -> dict[str, tuple[int, str]]:
     """What waits in each stream, and its unit. A pipe's is not known."""
-    return {
-        stream: (backlog[1], "messages" if source.name.startswith("kafka://") else "bytes")
-        for stream, source in status.sources.copy().items()
-        if (backlog := source.backlog)
-    }
+    lags = {}
+    for stream, sources in health.sources.copy().items():
+        if backlogs := [backlog for source in sources if (backlog := source.backlog)]:
+            unit = backlogs[0].unit
+            lags[stream] = sum(each.waiting for each in backlogs if each.unit == unit), unit
+    return lags
 
 
 def age(moment: float | None) -> float | None:

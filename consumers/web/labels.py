@@ -1,47 +1,51 @@
 """Labels given over HTTP. They go to the training stream, and reach the counts only from there."""
 
 import threading
-from collections.abc import Callable
 
 import msgspec
 from starlette.exceptions import HTTPException
 
-from ..daemon import in_background
+from ..daemons.process import Process
+from ..daemons.threads import in_background
 from ..errors import CommandError, Rejection, Stopped
-from ..files.examples import ExampleFile, as_read
-from ..messages import Example
-from ..parser import Classes
-from ..settings import Reading
-from ..status import Status
-from ..streams import Sink, topic_of
+from ..events.parser import Classes
+from ..events.shapes import Example
+from ..settings.groups import Reading
+from ..streams.addresses import Address
+from ..streams.files.appending import ExampleFile, as_read
+from ..streams.kafka.address import TopicAddress
+from ..streams.opening import OpenStreams
+from ..streams.options import WriteOptions
+from ..streams.protocols import Sink
 
 _PATIENCE = 10  # seconds
 
 
 class LabelWriter:
-    def __init__(self, status: Status, open_sink: Callable[[], Sink] | None) -> None:
-        self._status, self._open_sink = status, open_sink
+    def __init__(self, process: Process, training: Address | None, streams: OpenStreams) -> None:
+        self._model, self._health = process.model, process.health
+        self._training, self._streams = training, streams
         self._sink: Sink | None = None
         self._turn = threading.Lock()
 
     def obstacle(self) -> HTTPException | None:
         """Why no label can be taken, be it for now (503) or in this process (409)."""
-        source = self._status.sources.get("training")
-        if not self._open_sink:
+        source = self._health.source("training")
+        if not (self._training and self._training.replayable):
             return HTTPException(
                 409,
                 "This process has no training file or topic to write labels to. Start it with "
                 "one, as in --training labels.jsonl --follow.",
             )
-        if not (source and self._status.learner):
+        if not (source and self._model.learner):
             return HTTPException(503, "No model is loaded yet. Try again once it is.")
-        if not (source.endless or topic_of(source.name)):
+        if not (source.endless or isinstance(self._training, TopicAddress)):
             return HTTPException(
                 409,
                 f"{source.name} is not followed, so a label added to it would not be read. "
                 "Use a JSON Lines or CSV file, and pass --follow.",
             )
-        if source.name in self._status.outages:
+        if source.name in self._health.outages:
             return HTTPException(503, "Kafka is unreachable. Try again once it is back.")
         return None
 
@@ -49,22 +53,22 @@ class LabelWriter:
         """Returns once the event is safe. What the trainer would reject is refused here."""
         if obstacle := self.obstacle():
             raise obstacle
-        learner, address = self._status.learner, self._status.sources["training"].name
+        learner, address = self._model.learner, str(self._training)
         assert learner
-        reading, known = learner.progress.reading, list(learner.classes.labels)
+        reading, known = learner.checkpoint.reading, list(learner.classes.labels)
         if not self._turn.acquire(timeout=_PATIENCE):
             raise HTTPException(503, f"An earlier label is still waiting for {address}.")
         example = Example(text, identity)
 
         def work() -> None:
             try:
-                example.label = Classes(learner.progress.rules, known).admit(label)
-                if topic_of(address):
+                example.label = Classes(learner.checkpoint.rules, known).admit(label)
+                if isinstance(self._training, TopicAddress):
                     self._publish(reading, example)
                 else:
                     ExampleFile(address, reading).write([example])
             finally:
-                self._status.beats.pop("label", None)  # a sink beats, but this is no loop
+                self._health.retire()  # a sink beats, but this is no loop
                 self._turn.release()
 
         try:  # A sink waits out an outage, however long; a request must not.
@@ -90,7 +94,7 @@ class LabelWriter:
         )
         if len(msgspec.json.encode(event)) > reading.max_message_size:
             raise Rejection("too_large", "it is longer than --max-message-size")
-        assert self._open_sink
-        self._sink = self._sink or self._open_sink()
+        assert self._training
+        self._sink = self._sink or self._streams.sink(self._training, WriteOptions())
         self._sink.write([event])
         self._sink.flush()

@@ -10,10 +10,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
+from stream_nb.internals import ABSTENTIONS
+
+from ..daemons.counters import OUTCOMES
+from ..daemons.process import Process
 from ..errors import REASONS
-from ..labeller import ABSTENTIONS
-from ..messages import Answer, Events
-from ..status import OUTCOMES, Status
+from ..events.shapes import Answer, Events
 from .health import age, lags
 
 _PREFIX = "stream_nb_"
@@ -50,9 +52,13 @@ class Latency:
 class Metrics(Collector):
     """A counter starts at 0, or `rate()` would miss its first step. An unknown gauge is absent."""
 
-    def __init__(self, status: Status) -> None:
-        self._status, self._latency = status, Latency()
-        status.observers.append(self._latency.observe)
+    def __init__(self, process: Process, latency: Latency) -> None:
+        self._health, self._counters, self._current = (
+            process.health,
+            process.counters,
+            process.model,
+        )
+        self._latency = latency
 
     def collect(self) -> Iterator[Metric]:
         yield from self._streams()
@@ -61,27 +67,39 @@ class Metrics(Collector):
         yield from self._snapshots()
 
     def _streams(self) -> Iterator[Metric]:
-        status, streams, lag = self._status, list(self._status.sources), lags(self._status)
+        counters, learner = self._counters, self._current.learner
+        streams, lag = list(self._health.sources), lags(self._health)
+        read = {stream: counters.reading[stream] for stream in streams}
+        rejected = {
+            (s, reason): n for s in streams for reason, n in read[s].rejected.copy().items()
+        }
+        skipped = {stream: read[stream].skipped for stream in streams}
         labelling = "posts" in streams
-        classes = status.learner.model.class_counts if status.learner and labelling else ()
+        classes = learner.model.class_counts if learner and labelling else ()
         for name, about, labels, known, counts in (
-            ("training_events", "Training events applied.", "outcome", OUTCOMES, status.outcomes),
-            ("labelled", "Posts given a label.", "label", classes, status.labelled),
+            (
+                "training_events",
+                "Training events applied.",
+                "outcome",
+                OUTCOMES,
+                counters.training.outcomes,
+            ),
+            ("labelled", "Posts given a label.", "label", classes, counters.labelling.labelled),
             (
                 "abstained",
                 "Posts answered without a label.",
                 "reason",
                 ABSTENTIONS if labelling else (),
-                status.abstained,
+                counters.labelling.abstained,
             ),
             (
                 "rejected",
                 "Messages set aside as unusable.",
                 "stream reason",
                 [(stream, reason) for stream in streams for reason in REASONS],
-                status.rejected,
+                rejected,
             ),
-            ("skipped", "Messages that hold no post.", "stream", streams, status.skipped),
+            ("skipped", "Messages that hold no post.", "stream", streams, skipped),
         ):
             values: dict[Any, int] = dict.fromkeys(known, 0)
             values.update(counts.copy())
@@ -89,10 +107,12 @@ class Metrics(Collector):
         for unit, kind in (("messages", "topic"), ("bytes", "file")):
             waiting = {stream: size for stream, (size, each) in lag.items() if each == unit}
             yield _family(f"lag_{unit}", f"What waits unread in a {kind}.", waiting, "stream")
-        yield _family("broker_up", "0 while Kafka is unreachable, else 1.", int(not status.outages))
+        yield _family(
+            "broker_up", "0 while Kafka is unreachable, else 1.", int(not self._health.outages)
+        )
 
     def _model(self) -> Iterator[Metric]:
-        learner, recent = self._status.learner, self._status.recent_report()
+        learner, recent = self._current.learner, self._counters.training.recent_report()
         model = learner.model if learner else None
         yield _family(
             "recent_accuracy_ratio",
@@ -108,7 +128,7 @@ class Metrics(Collector):
         yield _family(
             "evicted_features",
             "Features dropped at --max-features, over the model's life.",
-            model._counts.evicted if model else 0,
+            model.evicted if model else 0,
             kind=CounterMetricFamily,
         )
         yield _family(
@@ -118,26 +138,26 @@ class Metrics(Collector):
         )
 
     def _snapshots(self) -> Iterator[Metric]:
-        status = self._status
+        snapshots = self._counters.snapshots
         yield _family(
             "snapshot_age_seconds",
             "Age of the snapshot last written or loaded.",
-            age(status.snapshot_written),
+            age(snapshots.written_at),
         )
         yield _family(
             "unsaved_seconds",
             "How long the trainer has held events that are in no snapshot.",
-            age(status.unsaved_since) or 0,
+            age(snapshots.unsaved_since) or 0,
         )
         yield _family(
             "snapshot_duration_seconds",
             "Time that the last snapshot took to write.",
-            status.snapshot_seconds or None,
+            snapshots.seconds or None,
         )
         yield _family(
             "snapshot_failures",
             "Snapshots that could not be written or published.",
-            status.snapshot_failures,
+            snapshots.failures,
             kind=CounterMetricFamily,
         )
 

@@ -4,19 +4,21 @@ import os
 import socket
 from typing import Any
 
-from ..status import OUTCOMES, Status
+from ..daemons.counters import OUTCOMES
+from ..daemons.process import Process
 from .health import age, lags, why_unhealthy, why_unready
 from .labels import LabelWriter
 
 _RECENT = ("examples", "accuracy", "majority_baseline", "macro_f1", "classes", "confusion")
 
 
-def overview(status: Status, labels: LabelWriter) -> dict[str, Any]:
-    learner, recent, lag = status.learner, status.recent_report(), lags(status)
-    unhealthy, unready, obstacle = why_unhealthy(status), why_unready(status), labels.obstacle()
-    rejected, outcomes = status.rejected.copy(), status.outcomes.copy()
+def overview(process: Process, labels: LabelWriter, replay: str | None) -> dict[str, Any]:
+    learner, health, counters = process.model.learner, process.health, process.counters
+    recent, outcomes = counters.training.recent_report(), counters.training.outcomes.copy()
+    unhealthy, unready, obstacle = why_unhealthy(health), why_unready(process), labels.obstacle()
+    lag = lags(health)
     return {
-        "process": {"host": socket.gethostname(), "pid": os.getpid(), "replay": status.replay},
+        "process": {"host": socket.gethostname(), "pid": os.getpid(), "replay": replay},
         "healthy": not unhealthy,
         "ready": not unready,
         "problems": unhealthy + unready,
@@ -28,23 +30,23 @@ def overview(status: Status, labels: LabelWriter) -> dict[str, Any]:
             "age_seconds": age(learner.updated),
         },
         "snapshot": {
-            "age_seconds": age(status.snapshot_written),
-            "unsaved_seconds": age(status.unsaved_since) or 0,
-            "failures": status.snapshot_failures,
+            "age_seconds": age(counters.snapshots.written_at),
+            "unsaved_seconds": age(counters.snapshots.unsaved_since) or 0,
+            "failures": counters.snapshots.failures,
         },
         "streams": {
             stream: {
-                "source": source.name,
+                "source": ", ".join(source.name for source in sources),
                 "lag": lag.get(stream, (None, None))[0],
                 "lag_unit": lag.get(stream, (None, None))[1],
-                "rejected": {reason: n for (at, reason), n in rejected.items() if at == stream},
-                "outage": status.outages.get(source.name),
+                "rejected": dict(counters.reading[stream].rejected),
+                "outage": next(filter(None, (health.outages.get(s.name) for s in sources)), None),
             }
-            for stream, source in status.sources.copy().items()
+            for stream, sources in health.sources.copy().items()
         },
         "training_events": {outcome: outcomes[outcome] for outcome in OUTCOMES},
-        "labelled": dict(status.labelled),
-        "abstained": dict(status.abstained),
+        "labelled": dict(counters.labelling.labelled),
+        "abstained": dict(counters.labelling.abstained),
         "recent": {name: recent[name] for name in _RECENT} if recent["examples"] else None,
         "labels": {"accepted": not obstacle, "reason": obstacle and obstacle.detail},
     }

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from stream_nb import Explanation, TextClassifier
 
-from ..messages import Answer, Events
+from ..events.shapes import Answer, Events
 from .timeline import surprise
 
 KEPT = 3000  # posts

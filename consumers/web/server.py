@@ -6,16 +6,14 @@ import logging
 import re
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from ..errors import CommandError
-from ..settings import Labelling, Serving
-from ..status import Status
-from ..streams import Sink
-from .app import application
+from ..settings.groups import Serving
 from .guard import Guard
 
 log = logging.getLogger("stream_nb")
@@ -24,15 +22,13 @@ _ADDRESS = re.compile(r"(?:(?:\[([^\]]+)\]|([^:/\s]*)):)?([0-9]{1,5})")
 
 
 @contextmanager
-def serve(
-    settings: Serving, labelling: Labelling, status: Status, open_sink: Callable[[], Sink] | None
-) -> Iterator[None]:
-    """Serve during the block. `open_sink` opens the training stream, for labels given here."""
+def serve(settings: Serving, app: ASGIApp) -> Iterator[None]:
+    """Serve during the block."""
     with _listen(settings.http or "") as listener:
         host, port = listener.getsockname()[:2]
         loopback = ipaddress.ip_address(host).is_loopback
         config = uvicorn.Config(
-            Guard(application(labelling, status, open_sink), settings.http_token, loopback),
+            Guard(app, settings.http_token, loopback),
             lifespan="off",
             ws="none",
             log_config=None,

@@ -3,8 +3,9 @@
 import time
 from typing import Any
 
-from ..messages import Answer, Events
-from ..status import Status
+from ..daemons.counters import LabellingCounters
+from ..events.shapes import Answer, Events
+from ..model.learner import CurrentModel
 from .sample import Sample
 from .timeline import BARS, WINDOWS, Label, Timeline
 
@@ -13,19 +14,18 @@ _RISING_EVERY = 5  # seconds: finding the rising words is the page's dearest que
 
 
 class Traffic:
-    def __init__(self, status: Status) -> None:
+    def __init__(self, counters: LabellingCounters, model: CurrentModel) -> None:
         self.sample = Sample()
-        self._status = status
+        self._counters, self._model = counters, model
         self._timelines = {window: Timeline(step) for window, step in WINDOWS.items()}
         self._counted: dict[Label, int] = {}
         self._partitions: dict[int, float] = {}  # when each last gave a post
         self._rising: dict[str, tuple[float, dict[Label, list[str]]]] = {}
-        status.observers.append(self.observe)
 
     def observe(self, events: Events, answers: list[Answer]) -> None:
-        status, now = self._status, time.time()
-        totals: dict[Label, int] = dict(status.labelled.items())
-        totals[None] = status.abstained.total()
+        counters, now = self._counters, time.time()
+        totals: dict[Label, int] = dict(counters.labelled.items())
+        totals[None] = counters.abstained.total()
         new = {
             label: count
             for label, total in totals.items()
@@ -36,8 +36,8 @@ class Traffic:
             timeline.add(now, new)
         if events.batch.partitions:
             self._partitions.update(dict.fromkeys(events.batch.partitions, now))
-        assert status.learner
-        self.sample.offer(now, events, answers, status.learner.model)
+        assert self._model.learner
+        self.sample.offer(now, events, answers, self._model.learner.model)
 
     def report(self, window: str) -> dict[str, Any]:
         now = time.time()

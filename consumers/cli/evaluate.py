@@ -1,0 +1,69 @@
+"""The `evaluate` command."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import CommandError
+from ..settings.groups import Connection, Location, Method, Reading, Rules
+from ..settings.loading import Configuration
+from .command import AsJson, Source, command, source_of, summarise
+
+if TYPE_CHECKING:
+    from ..daemons.process import Process
+
+log = logging.getLogger("stream_nb")
+
+
+@command(Location, Reading, Rules, Method, Connection)
+def evaluate(
+    config: Configuration,
+    source: Source = None,
+    as_json: AsJson = False,
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Draw the learning curve and reliability, as PNG or SVG."
+        ),
+    ] = None,
+) -> None:
+    """Predict each event and then learn it; or, with --model, score that model as it is."""
+    from ..model import scoring
+    from ..model.resume import resume
+    from ..programs.inputs import newest_snapshot, open_once, open_streams
+    from ..streams.addresses import parse_address
+    from . import plots
+    from .progress import execute
+
+    address, model = parse_address(source_of(config, source)), config.get(Location).model
+    if plot:
+        plots.check(plot)
+    snapshot = newest_snapshot(config, model) if model else None
+    learner, _ = resume(snapshot, config.get(Method), config.get(Reading), config.get(Rules))
+
+    def work(process: "Process") -> dict[str, Any]:
+        score = scoring.held_out if model else scoring.predict_then_learn
+        with open_streams(config, process) as streams:
+            reader = open_once(config, process, streams, address, learner.parser(), labelled=True)
+            return score(reader, learner, process.stop, process.counters.training.outcomes)
+
+    done, report = execute(config, work)
+    if not (report and report["examples"]):
+        raise CommandError(f"There are no labelled examples in {address}.")
+    if report["sorted_by_label"]:
+        log.warning(
+            "%s is sorted by label, which makes predict-then-learn figures meaningless. Shuffle "
+            "it, or score a trained --model on held-out data. Training on it is fine.", address,
+        )  # fmt: skip
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        from .views import show_evaluation
+
+        show_evaluation(report)
+    if plot:
+        plots.draw(report, plot)
+    summarise(f"{done}; accuracy {report['accuracy']:.1%}.")

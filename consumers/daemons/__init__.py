@@ -1,0 +1,1 @@
+"""The long-running loops, and the threads, signals and logs that they run on."""

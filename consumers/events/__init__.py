@@ -1,0 +1,1 @@
+"""From a source's records to examples and posts, or to dead letters."""

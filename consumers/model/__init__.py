@@ -1,0 +1,1 @@
+"""A model with its place in the training stream, and its snapshots."""

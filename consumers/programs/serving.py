@@ -1,0 +1,40 @@
+"""`--http`, for any command that takes it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..daemons.labeller import Observer
+from ..daemons.process import Process
+from ..settings.groups import Labelling, Serving
+from ..settings.loading import Configuration
+from ..streams.addresses import Address
+from .inputs import open_streams
+
+
+@contextmanager
+def serving(
+    config: Configuration,
+    process: Process,
+    training: Address | None,
+    observers: list[Observer],
+    replay: str | None = None,
+) -> Iterator[None]:
+    """Serve during the block, if `--http` is set. Labels given there are written to `training`.
+
+    The page and the metrics add themselves to the labeller's `observers`.
+    """
+    settings = config.get(Serving)
+    if not settings.http:
+        yield
+        return
+    from ..web.app import application
+    from ..web.labels import LabelWriter
+    from ..web.server import serve
+
+    # Streams of its own: the training stream is the command's input, but this one's output.
+    with open_streams(config, process) as streams:
+        labels = LabelWriter(process, training, streams)
+        with serve(
+            settings, application(process, config.get(Labelling), labels, observers, replay)
+        ):
+            yield

@@ -1,0 +1,1 @@
+"""Settings: `groups` declares each once, and `loading` gathers their values."""

@@ -1,0 +1,28 @@
+"""How far a topic has been read."""
+
+from msgspec import Struct
+
+from ...errors import CommandError
+from ..protocols import Positions
+
+
+class TopicPosition(Struct, frozen=True):
+    topic_id: str | None  # shows that a topic was recreated under the same name
+    offsets: dict[int, int]  # the next to read, by partition
+
+    def describe(self) -> str:
+        return ", ".join(f"partition {partition}: {at:,}" for partition, at in self.offsets.items())
+
+    def merged_with(self, others: Positions, key: str, model: str) -> "TopicPosition":
+        """The position of the sum of two models. They must not have read the same partition."""
+        other = others.get(key)
+        if not isinstance(other, TopicPosition):
+            return self
+        if other.topic_id != self.topic_id:
+            raise CommandError(f"{model} read another {key}: the topic was recreated in between.")
+        if both := sorted(other.offsets.keys() & self.offsets.keys()):
+            shared = ", ".join(map(str, both))
+            raise CommandError(
+                f"{model} overlaps another model: both have read {key}, partition {shared}."
+            )
+        return TopicPosition(self.topic_id, other.offsets | self.offsets)

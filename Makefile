@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := pyproject.toml stream_nb/_kernel.pyx $(wildcard stream_nb/native/*.pxi)
 
-.PHONY: demo test lint benchmark clean
+.PHONY: demo test lint soak benchmark clean
 
 demo: .venv/installed  ## FILE=posts.csv replays your own file
 	@$(BIN)/stream-nb demo $(if $(FILE),"$$FILE")
@@ -15,6 +15,10 @@ lint: .venv/installed-lint .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+soak: .venv/installed-test  ## 1,000 kills on three Kafka nodes; ARGS="--kills 50" for fewer
+	$(BIN)/python tests/soak/soak.py $(ARGS)
+	$(BIN)/pytest tests/soak/three_nodes.py
 
 benchmark: .venv/installed-benchmark  ## runs them all; fails at the end if a target was missed
 	@status=0; for name in accuracy drift speed broker longevity page; do \

@@ -52,10 +52,12 @@ class Site:
         return self.json("/api/status")["training_events"]
 
 
-def run_on_files(spawn, folder, *arguments, events=None, training="training.jsonl", http="0"):
+def run_on_files(
+    spawn, folder, *arguments, events=None, training="training.jsonl", http="0", model="model"
+):
     """`stream-nb run`, following a training file and posts.jsonl."""
     if not (folder / training).exists():
         write_lines(folder / training, sample_events() if events is None else events)
     (folder / "posts.jsonl").touch()
-    options = ["--training", training, "--follow", "--model", "model", "--to", "out.jsonl"]
+    options = ["--training", training, "--follow", "--model", model, "--to", "out.jsonl"]
     return Site(spawn("run", "posts.jsonl", *options, "--http", http, *arguments)).ready()

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from stream_nb import TextClassifier
-from stream_nb_consumers.events.parser import Classes, Parser
+from stream_nb_consumers.events.classes import Classes
+from stream_nb_consumers.events.parser import Parser
 from stream_nb_consumers.settings.groups import Reading, Rules, Streaming
 from stream_nb_consumers.streams.files.source import FileSource
 from stream_nb_consumers.streams.options import ReadOptions

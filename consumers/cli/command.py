@@ -13,7 +13,8 @@ from msgspec import Struct, structs
 from ..daemons import logs
 from ..errors import CommandError
 from ..settings.groups import Location, Logging
-from ..settings.loading import Configuration, choices_of
+from ..settings.loading import Configuration
+from ..settings.values import choices_of, is_list, shown_default
 
 log = logging.getLogger("stream_nb")
 
@@ -51,7 +52,7 @@ class Command:
         names = {parameter.name for parameter in own}
 
         def run(config: _CONFIG, **values: Any) -> None:
-            settings = {name: value for name, value in values.items() if name not in names}
+            settings = {name: _joined(name, values[name]) for name in values.keys() - names}
             configuration = Configuration(settings, config)
             logs.configure(configuration.get(Logging))
             self.action(configuration, **{name: values[name] for name in names})
@@ -86,15 +87,29 @@ def _flags(group: type[Struct]) -> list[inspect.Parameter]:
         option = typer.Option(
             f"{name}/--no-{name[2:]}" if on_off and field.default is None else name,
             help=_plain(
-                text + ("" if on_off or field.default is None else f" (default: {field.default})")
+                text
+                + ("" if on_off or field.default is None else f" (default: {shown_default(field)})")
             ),
             metavar="" if on_off else about.extra["value"] or "CHOICE",
             show_default=False,
             rich_help_panel=_plain(group.__doc__ or ""),
         )
-        value = bool | None if on_off else str | None
+        repeatable = is_list(field.name) or field.name == "model"
+        value = bool | None if on_off else list[str] | None if repeatable else str | None
         flags.append(_keyword(field.name, Annotated[value, option]))
     return flags
+
+
+def _joined(name: str, value: object) -> object:
+    """The values of a flag that was given several times."""
+    if not isinstance(value, list):
+        return value
+    if name == "model" and len(set(value)) > 1:
+        raise CommandError(
+            "--model was given more than once, and a command takes one model. To apply several, "
+            "chain labellers: let one write with --enrich what the next one reads."
+        )
+    return ",".join(value if is_list(name) else value[:1])
 
 
 def _plain(text: str) -> str:

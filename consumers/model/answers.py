@@ -7,8 +7,9 @@ from typing import Any
 
 from stream_nb import Explanation
 
+from ..events.fields import read_label
 from ..events.shapes import Answer
-from ..settings.groups import Labelling
+from ..settings.groups import Labelling, Thresholds
 from .learner import Learner
 
 log = logging.getLogger("stream_nb")
@@ -20,7 +21,9 @@ def answer(
     """Each text's label, or the reason for abstaining."""
     model = learner.model
     with model.lock:  # so that an explanation is of the model that gave the label
-        columns = model.assess_columns(texts, settings.min_confidence, settings.min_examples)
+        columns = model.assess_columns(
+            texts, _thresholds(settings.min_confidence), settings.min_examples
+        )
         explanations = [model.explain(text) for text in texts] if settings.explain else []
     answers = list(map(Answer, ids, *columns, repeat(learner.name)))
     if answers and answers[0].reason == "warming_up":
@@ -32,6 +35,12 @@ def answer(
     for each, explanation in zip(answers, explanations, strict=False):
         each.explanation = describe(explanation)
     return answers
+
+
+def _thresholds(given: Thresholds) -> float | dict[str | None, float]:
+    if not isinstance(given, dict):
+        return given
+    return {read_label(label): share for label, share in given.items()}
 
 
 def describe(explanation: Explanation) -> dict[str, Any]:

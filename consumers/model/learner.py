@@ -11,8 +11,9 @@ import numpy as np
 from stream_nb import DamagedSnapshotError
 from stream_nb.internals import ENTRY, Guess, Ledger, Snapshot, StreamModel
 
+from ..events.classes import Classes
 from ..events.fields import read_label
-from ..events.parser import Classes, Parser
+from ..events.parser import Parser
 from ..events.shapes import Events
 from ..streams.protocols import Positions
 from .checkpoint import Checkpoint

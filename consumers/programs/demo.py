@@ -12,7 +12,8 @@ from ..daemons.labeller import Observer
 from ..daemons.process import Process
 from ..daemons.trainer import Trainer
 from ..errors import CommandError
-from ..events.parser import Classes, Parser
+from ..events.classes import Classes
+from ..events.parser import Parser
 from ..events.shapes import Answer, Example
 from ..model.store import FolderWriter
 from ..settings.groups import Reading, Rules, Training

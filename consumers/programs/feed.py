@@ -7,7 +7,8 @@ from collections import Counter
 from msgspec import structs
 
 from ..daemons.process import Process
-from ..events.parser import Classes, Parser
+from ..events.classes import Classes
+from ..events.parser import Parser
 from ..events.reader import EventReader
 from ..events.shapes import Example
 from ..settings.groups import Reading, Rules

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 
 def open_streams(config: Configuration, process: Process) -> OpenStreams:
-    return OpenStreams(Network(config.get(Connection), process.stop, process.health))
+    group = config.get(Streaming).group
+    return OpenStreams(Network(config.get(Connection), process.stop, process.health, group))
 
 
 def open_snapshots(streams: OpenStreams, model: str) -> Snapshots:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from ..daemons.labeller import Observer
 from ..daemons.process import Process
+from ..errors import CommandError
 from ..settings.groups import Labelling, Serving
 from ..settings.loading import Configuration
 from ..streams.addresses import Address
@@ -27,6 +28,8 @@ def serving(
     if not settings.http:
         yield
         return
+    if settings.http_token is not None and not settings.http_token.strip():
+        raise CommandError("The --http-token is blank. Give one, or leave the setting out.")
     from ..web.app import application
     from ..web.labels import LabelWriter
     from ..web.server import serve

@@ -9,8 +9,14 @@ def _about(description: str, value: str | None = None, **limits: Any) -> Meta:
     return Meta(description=description, extra={"value": value}, **limits)
 
 
+_DAY = 86_400
 _Positive = Annotated[float, Meta(gt=0, le=1e15)]
+_Share = Annotated[float, Meta(ge=0, le=1)]
+Thresholds = _Share | dict[str, _Share]  # one for all, or by class, with "" for the other classes
 _Count = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+ClientOptions = dict[str, str | bool | int | float | list[int]]
 
 
 class Location(Struct, frozen=True):
@@ -56,6 +62,17 @@ class Streaming(Struct, frozen=True):
     until_end: Annotated[bool, _about("Stop at the end that a topic has now.")] = False
     group: Annotated[
         str | None, _about("The consumer group. By default it is named after the topics.", "NAME")
+    ] = None
+
+
+class Selection(Struct, frozen=True):
+    """Which posts"""
+
+    match: Annotated[
+        list[str] | None, _about("Keep only posts with one of these words or phrases.", "WORD,...")
+    ] = None
+    lang: Annotated[
+        list[str] | None, _about("Keep only posts in one of these languages.", "CODE,...")
     ] = None
 
 
@@ -121,12 +138,15 @@ class Training(Struct, frozen=True):
 class Labelling(Struct, frozen=True):
     """Labeller"""
 
-    to: Annotated[str, _about("Where labels go: a file, - or a topic.", "SINK")] = "-"
+    to: Annotated[
+        str, _about("Where labels go: a file, - or a topic; with {label}, one for each.", "SINK")
+    ] = "-"
     training: Annotated[
         str | None, _about("Apply this training stream as it arrives.", "SOURCE")
     ] = None
     min_confidence: Annotated[
-        float, _about("Abstain below this confidence.", "SHARE", ge=0, le=1)
+        Thresholds,
+        _about("Abstain below this confidence, as in 0.6,spam=0.95.", "SHARE,CLASS=SHARE"),
     ] = 0
     min_examples: Annotated[int, _about("Abstain until this many are learned.", "N", ge=0)] = 20
     review: Annotated[
@@ -134,10 +154,37 @@ class Labelling(Struct, frozen=True):
     ] = None
     explain: Annotated[bool, _about("Add each word's contribution to the output.")] = False
     keep_original: Annotated[bool, _about("Add the original payload to the output.")] = False
+    enrich: Annotated[
+        str | None, _about("Write the original record, with the answer under this key.", "KEY")
+    ] = None
     output_format: Annotated[
         Literal["auto", "jsonl", "csv", "tsv"], _about("By default the file's extension decides.")
     ] = "auto"
     exactly_once: Annotated[bool, _about("Use Kafka transactions, from topic to topic.")] = False
+
+
+class Archiving(Struct, frozen=True):
+    """Archive"""
+
+    archive: Annotated[
+        str | None, _about("The SQLite file of labelled posts, counts and spikes.", "FILE")
+    ] = None
+
+
+class Monitoring(Struct, frozen=True):
+    """Archive"""
+
+    keep_posts: Annotated[_Positive, _about("Keep posts this long.", "DURATION")] = 30 * _DAY
+    keep_counts: Annotated[_Positive, _about("Keep counts this long.", "DURATION")] = 366 * _DAY
+    archive_size: Annotated[
+        _Count, _about("Drop the oldest posts past this size, in megabytes.", "N")
+    ] = 2000
+    verdicts: Annotated[
+        str | None, _about("Follow {id, label} events, and train on their posts.", "SOURCE")
+    ] = None
+    notify: Annotated[str | None, _about("An Apprise address that is told of spikes.", "URL")] = (
+        None
+    )
 
 
 class Scaling(Struct, frozen=True):
@@ -152,7 +199,14 @@ class Connection(Struct, frozen=True):
     client: Annotated[Literal["kafka-python", "confluent"], _about("The client library.")] = (
         "kafka-python"
     )
-    kafka: dict[str, str | bool | int | float | list[int]] = {}
+    schema_registry: Annotated[
+        str | None, _about("Read Avro, Protobuf and JSON Schema through this registry.", "URL")
+    ] = None
+    # These have no flags, since they hold secrets, and any user can see a command line.
+    kafka: ClientOptions = {}
+    registry: ClientOptions = {}
+    mastodon_token: str | None = None
+    x_token: str | None = None
 
 
 class Serving(Struct, frozen=True):
@@ -177,11 +231,14 @@ GROUPS: tuple[type[Struct], ...] = (
     Location,
     Reading,
     Streaming,
+    Selection,
     Method,
     Rules,
     Training,
     Labelling,
     Scaling,
+    Archiving,
+    Monitoring,
     Connection,
     Serving,
     Logging,

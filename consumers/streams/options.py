@@ -16,6 +16,7 @@ class Network:
     settings: Connection
     stop: threading.Event
     health: Health
+    group: str | None = None  # --group, for clients that need a group's name though they join none
 
 
 @dataclass(frozen=True)

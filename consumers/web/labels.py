@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from ..daemons.process import Process
 from ..daemons.threads import in_background
 from ..errors import CommandError, Rejection, Stopped
-from ..events.parser import Classes
+from ..events.classes import Classes
 from ..events.shapes import Example
 from ..settings.groups import Reading
 from ..streams.addresses import Address

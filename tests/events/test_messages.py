@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from stream_nb_consumers.errors import CommandError, Rejection
 from stream_nb_consumers.events import fields
-from stream_nb_consumers.events.parser import Classes, Parser
+from stream_nb_consumers.events.classes import Classes
+from stream_nb_consumers.events.parser import Parser
 from stream_nb_consumers.settings.groups import Reading, Rules
 from stream_nb_consumers.streams.records import Batch
 from support import (

@@ -12,7 +12,8 @@ import pytest
 
 from stream_nb_consumers.cli.app import COMMANDS
 from stream_nb_consumers.settings import groups as settings
-from stream_nb_consumers.settings.loading import Configuration, choices_of
+from stream_nb_consumers.settings.loading import Configuration
+from stream_nb_consumers.settings.values import choices_of, shown_default
 from support import COMMAND, ROOT, SAMPLE, environment, sample_events, write_lines
 
 
@@ -58,6 +59,28 @@ def test_values_may_be_typed_as_people_do():
     assert config.get(settings.Streaming).follow is True
 
 
+def test_repeated_lists_add_up_and_a_second_model_is_refused(cli, tmp_path):
+    write_lines(tmp_path / "in.jsonl", [{"text": "x", "label": label} for label in "abc"])
+    log = cli("train", "in.jsonl", "--model", "m", "--labels", "a", "--labels", "b").stderr
+    assert "Learned 2, rejected 1" in log
+    assert "chain labellers" in cli("label", "-", "--model", "m", "--model", "n", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("0.6, Spam = .95", {"": 0.6, "Spam": 0.95}), ("a=b=1", {"a=b": 1}), ("0.5,0.7", 0.7)],
+)
+def test_thresholds_may_be_given_by_class(typed, meant):
+    config = Configuration({"min_confidence": typed}, None)
+    assert config.get(settings.Labelling).min_confidence == meant
+
+
+def test_a_blank_token_is_refused_rather_than_turning_the_guard_off(cli):
+    train = "train", SAMPLE, "--model", "m", "--http", 0
+    assert "is blank" in cli(*train, "--http-token", " ", code=1).stderr
+    assert "is blank" in cli(*train, env={"STREAM_NB_HTTP_TOKEN": ""}, code=1).stderr
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.toml")), ids=lambda p: p.name)
 def test_the_examples_load_also_with_their_commented_lines_in_force(tmp_path, path):
     (tmp_path / "all.toml").write_text(path.read_text().replace("\n#~ ", "\n"))
@@ -74,7 +97,7 @@ def reference():
             for about in getattr(field.type, "__metadata__", [])[-1:]:
                 value = about.extra["value"] or r"\|".join(choices_of(field.type))
                 flag = f"--{field.name.replace('_', '-')} {value}".strip()
-                default = "" if field.default is None or field.default is False else field.default
+                default = shown_default(field)
                 lines.append(f"| `{flag}` | {default} | {about.description} |")
         lines.append("")
     return "\n".join(lines)

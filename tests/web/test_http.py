@@ -221,7 +221,7 @@ def test_label_is_refused_where_nothing_would_read_it(spawn, cli, tmp_path):
     site = Site(spawn("label", many, *options, stdout=subprocess.PIPE))
     assert "not followed" in site.ready().json("/api/labels", LABEL, 409)["error"]
 
-    site = run_on_files(spawn, tmp_path, "--model", "new", events=[], training="empty.csv")
+    site = run_on_files(spawn, tmp_path, model="new", events=[], training="empty.csv")
     assert "no header" in site.json("/api/labels", LABEL, 409)["error"]
 
 

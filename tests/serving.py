@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from support import sample_events, until, write_lines
+from support import read_lines, sample_events, until, write_lines
 
 
 class Site:
@@ -61,3 +61,13 @@ def run_on_files(
     (folder / "posts.jsonl").touch()
     options = ["--training", training, "--follow", "--model", model, "--to", "out.jsonl"]
     return Site(spawn("run", "posts.jsonl", *options, "--http", http, *arguments)).ready()
+
+
+def post(folder, *texts):
+    """Posts arrive at a site of `run_on_files`."""
+    write_lines(folder / "posts.jsonl", [{"text": text} for text in texts], "a")
+
+
+def given(folder):
+    """The labels that were given on such a site."""
+    return [(e["text"], e["label"]) for e in read_lines(folder / "training.jsonl")[720:]]

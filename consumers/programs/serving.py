@@ -1,7 +1,8 @@
 """`--http`, for any command that takes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from ..daemons.labeller import Observer
 from ..daemons.process import Process
@@ -11,6 +12,9 @@ from ..settings.loading import Configuration
 from ..streams.addresses import Address
 from .inputs import open_streams
 
+if TYPE_CHECKING:
+    from starlette.routing import Route
+
 
 @contextmanager
 def serving(
@@ -19,10 +23,14 @@ def serving(
     training: Address | None,
     observers: list[Observer],
     replay: str | None = None,
+    *,
+    routes: Sequence["Route"] = (),
+    page: str = "index.html",
 ) -> Iterator[None]:
     """Serve during the block, if `--http` is set. Labels given there are written to `training`.
 
-    The page and the metrics add themselves to the labeller's `observers`.
+    The page and the metrics add themselves to the labeller's `observers`. `routes` come
+    before the usual ones, and `page` is the file of web/static/ that is served at /.
     """
     settings = config.get(Serving)
     if not settings.http:
@@ -37,7 +45,7 @@ def serving(
     # Streams of its own: the training stream is the command's input, but this one's output.
     with open_streams(config, process) as streams:
         labels = LabelWriter(process, training, streams)
-        with serve(
-            settings, application(process, config.get(Labelling), labels, observers, replay)
-        ):
+        labelling = config.get(Labelling)
+        app = application(process, labelling, labels, observers, replay, routes=routes, page=page)
+        with serve(settings, app):
             yield

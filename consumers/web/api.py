@@ -42,11 +42,6 @@ class Query(Struct):
         return None if self.id is None else str(self.id)
 
 
-# A field such as "forget" must not be dropped in silence, and the example learned.
-class Submission(Query, kw_only=True, forbid_unknown_fields=True):
-    label: str | int | float | bool
-
-
 class Api:
     """Whatever takes the model's lock runs on a pool of threads, so that probes never wait."""
 
@@ -63,11 +58,9 @@ class Api:
         self.routes = [
             Route("/api/predict", self.predict, methods=["POST"]),
             Route("/api/explain", self.explain, methods=["POST"]),
-            Route("/api/labels", self.submit, methods=["POST"]),
             Route("/api/status", self.status),
             Route("/page/trends", self.trends),
             Route("/page/feed", self.feed),
-            Route("/page/review", self.review),
         ]
 
     async def predict(self, request: Request) -> Response:
@@ -82,16 +75,6 @@ class Api:
         answers = await run_in_threadpool(self._answer, [await read_body(request, Query)], True)
         return reply(answers[0])
 
-    async def submit(self, request: Request) -> Response:
-        given = await read_body(request, Submission)
-        if not given.text.strip():
-            raise HTTPException(422, "The text is empty, so there is nothing to learn.")
-        receipt = await run_in_threadpool(
-            self._labels.write, given.identity, given.text, given.label
-        )
-        self._traffic.sample.note_label(given.identity, given.text, receipt["label"] or "")
-        return reply(receipt, 202)
-
     def status(self, request: Request) -> Response:
         return reply(overview(self._process, self._labels, self._replay))
 
@@ -104,9 +87,6 @@ class Api:
     async def feed(self, request: Request) -> Response:
         label, word = request.query_params.get("label"), request.query_params.get("word", "")
         return reply(_shown(self._traffic.sample.newest(_SHOWN, label, word.strip())))
-
-    async def review(self, request: Request) -> Response:
-        return reply(_shown(self._traffic.sample.least_certain(_SHOWN)))
 
     def _answer(self, queries: list[Query], explain: bool) -> list[Answer]:
         learner = self._process.model.learner

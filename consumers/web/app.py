@@ -1,6 +1,6 @@
 """The routes."""
 
-from importlib import resources
+from collections.abc import Sequence
 
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder
@@ -18,9 +18,9 @@ from .bodies import refusal
 from .health import why_unhealthy, why_unready
 from .labels import LabelWriter
 from .metrics import Latency, Metrics
+from .review import Review
+from .static_files import static_routes
 from .traffic import Traffic
-
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
 def application(
@@ -29,13 +29,20 @@ def application(
     labels: LabelWriter,
     observers: list[Observer],
     replay: str | None = None,
+    *,
+    routes: Sequence[Route] = (),
+    page: str = "index.html",
 ) -> Starlette:
-    """`replay` is what the demo replays, so that the page can say so."""
+    """`replay` is what the demo replays, so that the page can say so.
+
+    `routes` come before the usual ones, and `page` is the file of static/ that is served at /.
+    """
     latency, traffic = Latency(), Traffic(process.counters.labelling, process.model)
     observers += [latency.observe, traffic.observe]
     api = Api(labelling, process, labels, traffic, replay)
-    routes = [*_operations(process, latency), *api.routes, *_page()]
-    return Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
+    review = Review(labels, traffic.sample)
+    usual = [*_operations(process, latency), *api.routes, *review.routes, *static_routes(page)]
+    return Starlette(routes=[*routes, *usual], exception_handlers={HTTPException: _refuse})
 
 
 def _operations(process: Process, latency: Latency) -> list[Route]:
@@ -55,19 +62,6 @@ def _operations(process: Process, latency: Latency) -> list[Route]:
         return Response(encode(registry), headers={"Content-Type": kind})
 
     return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
-
-
-def _page() -> list[Route]:
-    """Read at the start, so that an upgrade on disk cannot give this process a newer page."""
-
-    def route(name: str, content: bytes) -> Route:
-        async def send(request: Request) -> Response:
-            return Response(content, media_type=_TYPES[name.rpartition(".")[2]])
-
-        return Route("/" if name == "index.html" else f"/static/{name}", send)
-
-    files = (resources.files(__package__) / "static").iterdir()
-    return [route(f.name, f.read_bytes()) for f in files if f.name.rpartition(".")[2] in _TYPES]
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -1,56 +1,13 @@
 """The page, in headless Chromium."""
+# ruff: noqa: F811
 
 import re
-import shutil
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from serving import Site, run_on_files
-from support import SAMPLE, read_lines, sample_events, unavailable, until, write_lines
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("google-chrome")
-    if not path:
-        unavailable("neither chromium nor google-chrome is on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a site. A script error, dialog, breach of policy or request elsewhere fails."""
-    faults, pages = [], []
-
-    def open_page(site, **options):
-        page = browser.new_page(**options)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda r: r.url.startswith(site.url) or faults.append(r.url))
-        pages.append(page)
-        page.goto(site.url)
-        expect(page.locator("#state")).not_to_have_text("Connecting")
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not faults
-
-
-def post(folder, *texts):
-    write_lines(folder / "posts.jsonl", [{"text": text} for text in texts], "a")
-
-
-def given(folder):
-    return [(e["text"], e["label"]) for e in read_lines(folder / "training.jsonl")[720:]]
+from browsers import browser, visit  # noqa: F401
+from serving import Site, given, post, run_on_files
+from support import SAMPLE, until
 
 
 def test_post_arrives_is_corrected_and_the_next_like_it_gets_the_new_label(spawn, visit, tmp_path):
@@ -92,30 +49,6 @@ def test_markup_in_a_post_or_label_shows_as_text(spawn, visit, tmp_path):
     assert page.locator("main script, main img").count() == 0
 
 
-def test_review_works_by_keyboard_from_the_least_certain(spawn, visit, tmp_path):
-    site = run_on_files(spawn, tmp_path)
-    post(tmp_path, "awful, rude and late", "a thing", "good but late")
-    answers = until(lambda: len(feed := site.json("/page/feed")) == 3 and feed)
-    first, second, third = (a["text"] for a in sorted(answers, key=lambda a: a["confidence"]))
-    page = visit(site)
-    shown = page.locator("#review-text")
-    expect(shown).to_have_text(first)
-    page.keyboard.press("3")  # outside the panel, so it must do nothing
-    for key, then in [
-        ("r", first),
-        ("1", second),
-        ("ArrowLeft", first),
-        ("2", second),
-        ("ArrowRight", third),
-    ]:
-        page.keyboard.press(key)
-        expect(shown).to_have_text(then)
-    page.keyboard.press("3")
-    expect(page.locator("#review-empty")).to_be_visible()
-    assert given(tmp_path) == [(first, "negative"), (first, "neutral"), (third, "positive")]
-    until(lambda: site.outcomes()["corrected"] == 1)
-
-
 def test_feed_filters_and_charts_count_on_a_phone(spawn, visit, tmp_path):
     site = run_on_files(spawn, tmp_path)
     post(tmp_path, "awful Pizza", "awful curry", "wonderful pizza", "wonderful " + "w" * 500)
@@ -146,24 +79,6 @@ def test_page_says_when_it_is_disconnected_and_recovers(spawn, visit, tmp_path):
     post(tmp_path, "awful after")
     expect(page.locator("#posts .text")).to_have_text(["awful after"])
     expect(page.locator("#banner")).to_be_hidden()
-
-
-def test_trainers_page_explains_and_labels_a_typed_text_behind_a_token(spawn, visit, tmp_path):
-    training = write_lines(tmp_path / "training.jsonl", sample_events())
-    options = ["--follow", "--model", "model", "--http", 0, "--http-token", "sesame"]
-    site = Site(spawn("train", training, *options)).ready()
-    page = visit(site, http_credentials={"username": "me", "password": "sesame"})
-    expect(page.locator("#scope")).to_contain_text("The trainer on")
-    expect(page.locator("#feed")).to_be_hidden()
-    expect(page.locator("#matrix tbody th")).to_have_text(["negative", "neutral", "positive"])
-    page.fill("#try-text", "rude zorbulator")
-    expect(page.locator("#try-verdict")).to_contain_text("negative")
-    expect(page.locator("#try-words")).to_contain_text("rude+")
-    expect(page.locator("#try-note")).to_contain_text("Never seen: zorbulator.")
-    page.get_by_role("button", name="Label this text").click()
-    page.keyboard.press("2")
-    expect(page.locator("#try-note")).not_to_contain_text("Never seen")
-    assert given(tmp_path) == [("rude zorbulator", "neutral")]
 
 
 def test_labeller_of_a_topic_says_whose_posts_it_shows_and_why_it_takes_no_labels(

@@ -26,6 +26,7 @@ USUAL = {
     "id": ("idstr", "id", "tweetid", "postid", "messageid", "statusid", "reviewid", "ids"),
     "time": ("ts", "timestamp", "createdat", "tweetcreated", "datetime", "date", "time"),
     "forget": ("forget",),
+    "weak": ("weak",),
 }
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -106,10 +107,10 @@ def read_id(value: Any) -> str | None:
     return spelled or None
 
 
-def read_flag(value: Any) -> bool:
+def read_flag(value: Any, name: str = "forget") -> bool:
     spelled = str(value).strip().lower()
     if spelled not in ("true", "yes", "1", "false", "no", "0", "", "none"):
-        raise Rejection("wrong_type", "forget must be true or false")
+        raise Rejection("wrong_type", f"{name} must be true or false")
     return spelled in ("true", "yes", "1")
 
 

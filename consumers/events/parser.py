@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,7 +24,7 @@ _MEANT_AS_JSON = re.compile(r"\s*(\{|\[\s*[\[{\"])")
 class Parsed:
     events: Events
     rejections: list[tuple[int, Rejection]] = field(default_factory=list)
-    skipped: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Parser:
     optional_labels: bool = False  # accept posts among the examples
     timed: bool = False  # read event times; otherwise they pass as they are
     keep_original: bool = False
+    post_times: bool = False  # times as seconds or None; an unreadable one rejects nothing
 
     @property
     def _needs_label(self) -> bool:
@@ -50,12 +52,16 @@ class Parser:
                 self._parse_record(parsed, index)
             except Rejection as rejection:
                 parsed.rejections.append((index, rejection.with_traceback(None)))
+        if not any(parsed.events.weak):
+            parsed.events.weak = []
         return parsed
 
     def _parse_plain(self, batch: Batch) -> Events | None:
         """The same result in a few passes, if every record is a plain, good example or post."""
         reading, rows = self.reading, batch.records
-        if self.forget or self.timed or self.keep_original or batch.syntax == "text":
+        if self.forget or self.timed or self.post_times or self.keep_original:
+            return None
+        if batch.syntax == "text":
             return None
         try:
             if not batch.original:
@@ -79,7 +85,10 @@ class Parser:
             return None
         texts, times = [row.text for row in rows], [row.ts for row in rows]
         forgets = [row.forget for row in rows]
-        return Events(batch, list(range(len(rows))), ids, texts, labels, times, forgets)
+        events = Events(batch, list(range(len(rows))), ids, texts, labels, times, forgets)
+        if any(weak := [row.weak for row in rows]):
+            events.weak = weak
+        return events
 
     def _parse_record(self, parsed: Parsed, index: int) -> None:
         batch = parsed.events.batch
@@ -93,21 +102,26 @@ class Parser:
         document = self._read_message(record, batch.syntax)
         if isinstance(document, str):
             if not document.strip():
-                parsed.skipped += 1  # a keep-alive
+                parsed.skipped["keep_alive"] += 1
             elif self._needs_label:
                 raise Rejection("no_label", "it is plain text, with no label")
             else:
                 self._append(parsed.events, index, Example(document), document)
             return
+        if deleted := payloads.deleted_in(document):
+            parsed.events.deleted += filter(None, map(fields.read_id, deleted))
+            parsed.skipped["deletion"] += 1
+            return
         posts = payloads.posts_in(document)
         if isinstance(self._pick("text", document, named_only=True), str) and len(posts) != 1:
             posts = [payloads.Post(document)]
-        parsed.skipped += not posts
+        if not posts:
+            parsed.skipped["notice"] += 1
         for post in posts:
             try:
                 example = self._extract(post, document)
                 if example is None:
-                    parsed.skipped += 1
+                    parsed.skipped["notice"] += 1
                 else:
                     original = document if len(posts) == 1 else post.document
                     self._append(parsed.events, index, example, original)
@@ -172,13 +186,19 @@ class Parser:
         label, forget = pick("label"), fields.read_flag(pick("forget"))
         if label is None and self._needs_label and not forget:
             raise Rejection("no_label", f"it has no label; its fields are {_names(post.document)}")
-        return Example(text, pick("id", post.id), label, pick("time", post.time), forget)
+        weak = fields.read_flag(pick("weak"), "weak")
+        return Example(text, pick("id", post.id), label, pick("time", post.time), forget, weak)
 
     def _append(self, events: Events, index: int, example: Example, original: Any) -> None:
         identity, forget, label = fields.read_id(example.id), example.forget or self.forget, None
         moment = example.ts if isinstance(example.ts, str | int | float) else None
         if self.timed and (moment := fields.read_time(example.ts)) is None:
             moment = events.batch.stamp(index)
+        if self.post_times:
+            try:
+                moment = fields.read_time(example.ts) or events.batch.stamp(index)
+            except Rejection:
+                moment = events.batch.stamp(index)
         if self.keep_original:
             events.originals.append(_encodable(original))
         if self.classes:  # last, so that a rejected example never opens a class
@@ -190,6 +210,7 @@ class Parser:
         events.labels.append(label)
         events.times.append(moment)
         events.forgets.append(forget)
+        events.weak.append(example.weak)
 
 
 _PLAIN = ("text", "label", "id", "ts")

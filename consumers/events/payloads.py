@@ -43,6 +43,19 @@ def posts_in(document: Document) -> list[Post]:
     return [_tweet(document, {})]
 
 
+def deleted_in(document: Document) -> list[Any]:
+    """The ids of the posts that a notice says were deleted."""
+    change = _object(document, "commit") or _object(document, "payload")
+    if (change.get("operation"), change.get("collection")) == ("delete", "app.bsky.feed.post"):
+        author = change.get("did") or document.get("did")
+        return [f"at://{author}/app.bsky.feed.post/{change.get('rkey')}"]
+    if document.get("event") == "delete":
+        return [document.get("payload")]
+    notice = _object(document, "delete") or _object(_object(document, "data"), "delete")
+    tweet = _object(notice, "status") or _object(notice, "tweet")
+    return [tweet.get("id_str") or tweet.get("id")] if tweet else []
+
+
 def is_notice(document: Document) -> bool:
     """Asked of a document in which no text was found."""
     return not _NOTICES.isdisjoint(document)

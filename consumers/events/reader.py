@@ -22,10 +22,20 @@ class UnusableSourceError(CommandError):
     """Nearly everything was rejected, so the settings are at fault and no position may be kept."""
 
 
+class _Skipped(Counter[str]):
+    """Also counts as its total, for the callers that take it for a number."""
+
+    def __radd__(self, other: int) -> int:
+        return other + self.total()
+
+    def __float__(self) -> float:
+        return float(self.total())
+
+
 @dataclass
 class ReadCounters:
     rejected: Counter[str] = field(default_factory=Counter)  # by reason
-    skipped: int = 0
+    skipped: Counter[str] = field(default_factory=_Skipped)  # by reason
 
 
 class EventReader:
@@ -61,7 +71,7 @@ class EventReader:
         batch = self.source.read(timeout)
         parsed = self.parser.parse(batch)
         self._accepted += len(parsed.events.texts)
-        self._counters.skipped += parsed.skipped
+        self._counters.skipped.update(parsed.skipped)
         if parsed.rejections:
             self._set_aside(batch, parsed.rejections)
         if not self._proven:

@@ -15,6 +15,7 @@ class Example(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     label: str | int | None = None
     ts: float | str | None = None
     forget: bool = False
+    weak: bool = False  # labelled by a rule, not by a person
 
 
 class Events(Struct):
@@ -28,6 +29,8 @@ class Events(Struct):
     times: list[Any] = field(default_factory=list)
     forgets: list[bool] = field(default_factory=list)
     originals: list[Any] = field(default_factory=list)  # only if asked for
+    weak: list[bool] = field(default_factory=list)  # empty if no event is weak
+    deleted: list[str] = field(default_factory=list)  # ids of posts that a platform deleted
 
 
 class Answer(Struct, omit_defaults=True, gc=False):

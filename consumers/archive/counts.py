@@ -21,12 +21,12 @@ class Tally:
         self._counted: Counter[tuple[float, str]] = Counter()
         self._kept: Counter[tuple[float, str]] = Counter()
 
-    def count(self, times: Iterable[float], labels: Iterable[str], sign: int = 1) -> None:
-        _tally(self._counted, times, labels, sign)
+    def count(self, times: Iterable[float], labels: Iterable[str], change: int = 1) -> None:
+        _tally(self._counted, times, labels, change)
 
-    def keep(self, times: Iterable[float], labels: Iterable[str], sign: int = 1) -> None:
-        """These posts' texts are now stored or, with a `sign` of -1, no longer."""
-        _tally(self._kept, times, labels, sign)
+    def keep(self, times: Iterable[float], labels: Iterable[str], change: int = 1) -> None:
+        """These posts' texts are now stored or, with a `change` of -1, no longer."""
+        _tally(self._kept, times, labels, change)
 
     def write(self, db: Connection, now: float) -> None:
         rows: dict[tuple[int, int, str], list[int]] = {}
@@ -46,20 +46,20 @@ class Tally:
                WHERE step = ? AND start = ? AND label = ?""",
             [(*change, *key) for key, change in rows.items() if change[0] <= 0],
         )
+        starts = sorted((slot * FINE for slot, _ in self._counted), reverse=True)
         db.executemany(
-            "INSERT INTO unsearched VALUES (?, 1) ON CONFLICT DO UPDATE SET changes = changes + 1",
-            {(slot * FINE // HOUR,) for slot, _ in self._counted},
+            """INSERT INTO unsearched VALUES (?1, ?2, ?2, 1) ON CONFLICT DO UPDATE SET
+               since = min(since, ?2), fresh = min(coalesce(fresh, ?2), ?2),
+               changes = changes + 1""",
+            {start // HOUR: start for start in starts}.items(),
         )
 
 
 def _tally(
-    into: Counter[tuple[float, str]], times: Iterable[float], labels: Iterable[str], sign: int
+    into: Counter[tuple[float, str]], times: Iterable[float], labels: Iterable[str], change: int
 ) -> None:
-    pairs = zip([time // FINE for time in times], labels, strict=True)
-    if sign > 0:
-        into.update(pairs)
-    else:
-        into.subtract(pairs)
+    pairs = Counter(zip([time // FINE for time in times], labels, strict=True))
+    into.update({pair: count * change for pair, count in pairs.items()})
 
 
 def read_counts(db: Connection, start: float, end: float, step: int) -> Counts:

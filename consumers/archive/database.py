@@ -48,10 +48,12 @@ _SCHEMA = (
     """CREATE TABLE spikes (
         id INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL, start REAL NOT NULL,
         end REAL NOT NULL, count INTEGER NOT NULL, usual REAL NOT NULL, words TEXT NOT NULL,
-        written REAL NOT NULL, announced REAL)""",
+        found REAL NOT NULL, claimed REAL, announced REAL)""",
     "CREATE INDEX spikes_by_end ON spikes (end)",
-    # The hours whose counts have changed since they were last searched for spikes.
-    "CREATE TABLE unsearched (hour INTEGER PRIMARY KEY, changes INTEGER NOT NULL)",
+    # The hours whose counts have changed since they were searched for spikes. `since` is the
+    # earliest changed time, and `fresh` the same for the changes since the last search began.
+    """CREATE TABLE unsearched (
+        hour INTEGER PRIMARY KEY, since REAL NOT NULL, fresh REAL, changes INTEGER NOT NULL)""",
     "CREATE TABLE state (name TEXT PRIMARY KEY, value REAL NOT NULL) WITHOUT ROWID",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",

@@ -51,7 +51,7 @@ def expire_counts(db: Connection, limits: Limits, now: float) -> None:
         ).rowcount
         for step in STEPS[1:]
     )
-    db.execute("DELETE FROM spikes WHERE end < ?1 AND written < ?1", (oldest,))
+    db.execute("DELETE FROM spikes WHERE end < ?1 AND found < ?1", (oldest,))
     if expired:
         _unwatch_before_counts(db)
 

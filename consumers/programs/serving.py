@@ -15,6 +15,8 @@ from .inputs import open_streams
 if TYPE_CHECKING:
     from starlette.routing import Route
 
+    from ..archive import Archive
+
 
 @contextmanager
 def serving(
@@ -24,6 +26,7 @@ def serving(
     observers: list[Observer],
     replay: str | None = None,
     *,
+    archive: "Archive | None" = None,
     routes: Sequence["Route"] = (),
     page: str = "index.html",
 ) -> Iterator[None]:
@@ -46,6 +49,8 @@ def serving(
     with open_streams(config, process) as streams:
         labels = LabelWriter(process, training, streams)
         labelling = config.get(Labelling)
-        app = application(process, labelling, labels, observers, replay, routes=routes, page=page)
+        app = application(
+            process, labelling, labels, observers, replay, archive=archive, routes=routes, page=page
+        )
         with serve(settings, app):
             yield

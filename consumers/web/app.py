@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from ..archive import Archive
 from ..daemons.labeller import Observer
 from ..daemons.process import Process
 from ..settings.groups import Labelling
@@ -30,6 +31,7 @@ def application(
     observers: list[Observer],
     replay: str | None = None,
     *,
+    archive: Archive | None = None,
     routes: Sequence[Route] = (),
     page: str = "index.html",
 ) -> Starlette:

@@ -73,7 +73,7 @@ class Metrics(Collector):
         rejected = {
             (s, reason): n for s in streams for reason, n in read[s].rejected.copy().items()
         }
-        skipped = {stream: read[stream].skipped for stream in streams}
+        skipped = {stream: read[stream].skipped.copy().total() for stream in streams}
         labelling = "posts" in streams
         classes = learner.model.class_counts if learner and labelling else ()
         for name, about, labels, known, counts in (

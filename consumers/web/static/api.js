@@ -2,7 +2,10 @@
 
 const PATIENCE = { GET: 8000, POST: 25_000 }; // ms; a label can wait 20 s for the broker
 
-/** Throws an Error whose message can be shown. */
+/** `status` is 0 if no answer came. `ours` says that the process refused, and not a proxy. */
+const failure = (message, status, ours) => Object.assign(new Error(message), { status, ours });
+
+/** Throws a `failure`, whose message can be shown. */
 async function request(method, path, options = {}) {
   let response;
   try {
@@ -14,11 +17,13 @@ async function request(method, path, options = {}) {
       ...options,
     });
   } catch {
-    throw new Error("The process does not answer.");
+    throw failure("The process does not answer.", 0, false);
   }
   const body = await response.json().catch(() => null);
   if (response.ok && body) return body;
-  throw new Error(body?.error ?? `The process answered with status ${response.status}.`);
+  const ours = typeof body?.error === "string";
+  const message = ours ? body.error : `The answer had status ${response.status}.`;
+  throw failure(message, response.status, ours);
 }
 
 export const get = (path, query = {}) => request("GET", `${path}?${new URLSearchParams(query)}`);

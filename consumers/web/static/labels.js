@@ -35,6 +35,20 @@ export const bar = (label, share, figure) => [
   html("span", {}, figure),
 ];
 
+/** Why a post got no label, as the end of a sentence that begins "No label, as". */
+export const whyUnlabelled = (reason) => REASONS[reason] ?? reason.replaceAll("_", " ");
+
+const NOT_PROSE = /^RT\b|@[\w.@-]+|https?:\/\/\S+|&\w+;/g;
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{1e800}-\u{1efff}]/u;
+
+/** The direction of most of a post's words. `dir="auto"` would go by a leading @mention. */
+export function direction(text) {
+  const prose = text.slice(0, 2000).replace(NOT_PROSE, " ");
+  const words = prose.match(/[\p{L}\p{M}]+/gu) ?? [];
+  const backward = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
+  return backward && backward * 2 >= words.length ? "rtl" : "ltr";
+}
+
 export function highlighted(post) {
   const guess = hue(ranked(post.probabilities)[0]?.[0] ?? null);
   const parts = post.parts.map(([text, side]) =>

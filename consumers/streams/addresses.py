@@ -7,6 +7,7 @@ from typing import Protocol
 from ..settings.groups import Streaming
 from .files.address import FileAddress
 from .kafka.address import TopicAddress
+from .live.address import live_address
 from .options import Network, ReadOptions, WriteOptions
 from .protocols import Sink, Source
 
@@ -31,6 +32,8 @@ class Address(Protocol):
 
 
 def parse_address(text: str) -> Address:
+    if live := live_address(text):
+        return live
     if re.match(r"(?i)[a-z+]+://", text):
         return TopicAddress.parse(text)
     return FileAddress(text)

@@ -1,0 +1,1 @@
+"""Sources that follow a social platform: Bluesky, Mastodon and X."""

@@ -25,7 +25,7 @@ def feed(
         float | None, typer.Option(min=0.01, metavar="N", help="Events a second.")
     ] = None,
 ) -> None:
-    """Publish a file as events, keyed by id."""
+    """Publish files or live sources as events, keyed by id."""
     from ..programs import feed as program
     from ..streams.addresses import parse_address
     from .progress import execute

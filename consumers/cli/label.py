@@ -21,10 +21,10 @@ from ..settings.groups import (
 )
 from ..settings.loading import Configuration
 from .command import (
-    Source,
+    Sources,
     command,
     model_of,
-    source_of,
+    sources_of,
     summarise,
 )
 from .errors import guarded
@@ -43,24 +43,23 @@ if TYPE_CHECKING:
     Serving,
     omit=("label_field", "time_field"),
 )
-def label(config: Configuration, source: Source = None) -> None:
+def label(config: Configuration, sources: Sources = None) -> None:
     """Label posts with the newest snapshot, taking up newer ones as they appear."""
-    from ..streams.addresses import parse_address
-    from ..streams.kafka.address import TopicAddress
-
-    posts, workers = parse_address(source_of(config, source)), config.get(Scaling).workers
+    posts, workers = _posts(config, sources), config.get(Scaling).workers
     if workers == 1:
         _label(config, posts, _wants_bar(config))
         return
     from ..daemons.workers import run_workers
+    from ..programs.outputs import destination, topic_of
+    from ..streams.kafka.address import TopicAddress
 
-    ends = posts, parse_address(config.get(Labelling).to)
+    ends = *posts, topic_of(destination(config.get(Labelling)))
     if not all(isinstance(address, TopicAddress) for address in ends):
         raise CommandError("--workers shares out partitions, so it works from a topic to a topic.")
     run_workers(workers, functools.partial(_worker, config, posts))
 
 
-def _label(config: Configuration, posts: "Address", bar: bool) -> None:
+def _label(config: Configuration, posts: list["Address"], bar: bool) -> None:
     from ..programs import label as program
     from .progress import execute
 
@@ -69,7 +68,7 @@ def _label(config: Configuration, posts: "Address", bar: bool) -> None:
     summarise(f"{done}.")
 
 
-def _worker(config: Configuration, posts: "Address", number: int) -> None:
+def _worker(config: Configuration, posts: list["Address"], number: int) -> None:
     logs.configure(config.get(Logging))
     host, colon, port = (config.get(Serving).http or "").rpartition(":")
     if port.isdecimal() and int(port):  # each worker serves on the next port
@@ -78,17 +77,22 @@ def _worker(config: Configuration, posts: "Address", number: int) -> None:
 
 
 @command(Location, Labelling, Reading, Streaming, Rules, Training, Method, Connection, Serving)
-def run(config: Configuration, source: Source = None) -> None:
+def run(config: Configuration, sources: Sources = None) -> None:
     """Label the posts of SOURCE and learn from --training, in one process."""
     from ..programs import label as program
-    from ..streams.addresses import parse_address
     from .progress import execute, holdings
 
-    posts, model = parse_address(source_of(config, source)), model_of(config)
+    posts, model = _posts(config, sources), model_of(config)
     done, trainer = execute(
         config, lambda process: program.run(config, process, posts, model), _wants_bar(config)
     )
     summarise(f"{done}{holdings(trainer)}.")
+
+
+def _posts(config: Configuration, given: list[str] | None) -> list["Address"]:
+    from ..streams.addresses import parse_address
+
+    return list(map(parse_address, sources_of(config, given)))
 
 
 def _wants_bar(config: Configuration) -> bool:

@@ -4,6 +4,8 @@ from typing import Protocol
 
 from ..streams.protocols import Source, TransactionalSink, TransactionalSource
 
+COMMIT_EVERY = 1.0  # seconds: after a crash, at most this much is read twice
+
 
 class Delivery(Protocol):
     per_batch: bool  # whether each batch is committed by itself

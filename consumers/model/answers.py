@@ -21,26 +21,54 @@ def answer(
     """Each text's label, or the reason for abstaining."""
     model = learner.model
     with model.lock:  # so that an explanation is of the model that gave the label
-        columns = model.assess_columns(
-            texts, _thresholds(settings.min_confidence), settings.min_examples
-        )
+        thresholds = _thresholds(settings.min_confidence, learner)
+        columns = model.assess_columns(texts, thresholds, settings.min_examples)
         explanations = [model.explain(text) for text in texts] if settings.explain else []
     answers = list(map(Answer, ids, *columns, repeat(learner.name)))
-    if answers and answers[0].reason == "warming_up":
-        examples = model.class_counts
-        log.info(
-            "Warming up: labels need two classes and %d examples (--min-examples); there are %d "
-            "and %d.", settings.min_examples, len(examples), examples.total(),
-        )  # fmt: skip
     for each, explanation in zip(answers, explanations, strict=False):
         each.explanation = describe(explanation)
     return answers
 
 
-def _thresholds(given: Thresholds) -> float | dict[str | None, float]:
+class Notices:
+    """Logs what one should know of the model behind the answers."""
+
+    def __init__(self, settings: Labelling) -> None:
+        self._settings = settings
+        self._thresholds_checked = False
+
+    def give(self, learner: Learner, first: Answer) -> None:
+        if first.reason == "warming_up":
+            examples = learner.model.class_counts
+            log.info(
+                "Warming up: labels need two classes and %d examples (--min-examples); there are "
+                "%d and %d.", self._settings.min_examples, len(examples), examples.total(),
+            )  # fmt: skip
+        elif not self._thresholds_checked:
+            self._thresholds_checked = True
+            self._check_thresholds(learner)
+
+    def _check_thresholds(self, learner: Learner) -> None:
+        """Only a warning, since the model may yet learn such a class."""
+        thresholds = _thresholds(self._settings.min_confidence, learner)
+        classes = sorted(map(str, learner.model.class_counts))
+        named = thresholds if isinstance(thresholds, dict) else {}
+        if unknown := [label for label in named if label is not None and label not in classes]:
+            log.warning(
+                "--min-confidence names an unknown class: %s. The model's classes are %s.",
+                ", ".join(unknown), ", ".join(classes),
+            )  # fmt: skip
+
+
+def _thresholds(given: Thresholds, learner: Learner) -> float | dict[str | None, float]:
+    """By class, spelled as training spells labels, with None for all other classes."""
     if not isinstance(given, dict):
         return given
-    return {read_label(label): share for label, share in given.items()}
+    classes = learner.model.class_counts
+    return {
+        name if name in classes else read_label(name) or name or None: share
+        for name, share in given.items()
+    }
 
 
 def describe(explanation: Explanation) -> dict[str, Any]:

@@ -1,24 +1,24 @@
-"""`feed`: publishes a source as events."""
+"""`feed`: publishes sources as events."""
 
-import threading
-import time
-from collections import Counter
+from collections.abc import Iterator
 
 from msgspec import structs
 
+from ..daemons.feeder import Feeder, Pace
 from ..daemons.process import Process
+from ..daemons.turns import take_turns
 from ..events.classes import Classes
 from ..events.parser import Parser
-from ..events.reader import EventReader
-from ..events.shapes import Example
-from ..settings.groups import Reading, Rules
+from ..settings.groups import Reading, Rules, Streaming
 from ..settings.loading import Configuration
 from ..streams.addresses import Address
 from ..streams.files.address import FileAddress
 from ..streams.files.appending import ExampleFile
-from ..streams.options import WriteOptions
-from ..streams.protocols import Sink
-from .inputs import open_once, open_streams
+from ..streams.live.address import LiveAddress
+from ..streams.opening import OpenStreams
+from ..streams.options import ReadOptions, WriteOptions
+from .inputs import open_dead_letters, open_streams, reader_of
+from .positions import any_live, live_bookmark, without_repeats
 
 
 def feed(
@@ -32,40 +32,34 @@ def feed(
     rate: float | None,
 ) -> None:
     """`rate` is in events a second."""
+    reading, streaming = config.get(Reading), structs.replace(config.get(Streaming), until_end=True)
     with open_streams(config, process) as streams:
         for address in addresses:
             streams.reserve(address)
         sink = streams.sink(to, WriteOptions())
         path = to.identity if isinstance(to, FileAddress) else None
+        table = sink.tabular
         if path and path.is_file() and path.stat().st_size:
             sink = ExampleFile(str(to), Reading())
-        parser = Parser(config.get(Reading), Classes(Rules()), forget, optional_labels=True)
-        for address in addresses:
-            reader = open_once(config, process, streams, address, parser, None if labels else False)
-            _publish(reader, sink, process.stop, process.counters.training.outcomes, labels, rate)
+        cursors = live_bookmark(to) if any_live(addresses) else None
+        if not table:
+            sink = without_repeats(sink, to, cursors)
+        parser = Parser(reading, Classes(Rules()), forget, optional_labels=True)
+        dead_letters, pace = open_dead_letters(config, streams), Pace(rate, process.stop)
 
+        def feeder(address: Address, owner: OpenStreams) -> Feeder:
+            bookmark = cursors if isinstance(address, LiveAddress) else None
+            options = ReadOptions(reading, streaming, None if labels else False, bookmark=bookmark)
+            source = owner.source(address, options)
+            reader = reader_of(process, "training", source, parser, dead_letters)
+            outcomes = process.counters.training.outcomes
+            return Feeder(reader, sink, pace, labels, outcomes, process.health.clock)
 
-def _publish(
-    reader: EventReader,
-    sink: Sink,
-    stop: threading.Event,
-    outcomes: Counter[str],
-    labels: bool,
-    rate: float | None,
-) -> None:
-    started, sent = time.monotonic(), 0
-    while not (reader.finished or stop.is_set()):
-        events = reader.read(0.1)
-        columns = events.texts, events.ids, events.labels, events.times, events.forgets
-        examples = list(map(Example, *columns))
-        if not labels:
-            examples = [structs.replace(example, label=None) for example in examples]
-        step = max(int(rate / 100), 1) if rate else max(len(examples), 1)
-        for start in range(0, len(examples), step):
-            if rate and stop.wait(started + sent / rate - time.monotonic()):
-                break
-            part = examples[start : start + step]
-            sink.write(part)
-            sent += len(part)
-            outcomes["fed"] += len(part)
-    sink.flush()
+        def in_turn() -> Iterator[Feeder]:
+            for address in addresses:
+                if not isinstance(address, LiveAddress):
+                    with open_streams(config, process) as own:
+                        yield feeder(address, own)
+
+        live = [feeder(each, streams) for each in addresses if isinstance(each, LiveAddress)]
+        take_turns(live, in_turn(), process.stop)

@@ -1,0 +1,55 @@
+"""`--enrich`: the original record, with the answer added."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from ..events.shapes import Answer, Events
+from ..streams.files.cells import spreadsheet_cell
+
+_encoder = msgspec.json.Encoder()
+_members = msgspec.json.Decoder(dict[str, Raw]).decode
+_COLUMNS = ("label", "confidence", "probabilities", "reason", "model")
+
+
+def enriched_json(events: Events, answers: list[Answer], key: str) -> list[Raw]:
+    """The answer is spliced into the original's bytes, so no other value can change."""
+    name = _encoder.encode(key)
+    # JSON can spell other keys in several ways, so searching the bytes would not find those.
+    searchable = key.isascii() and key.replace("-", "_").isidentifier()
+    encoded = _encoder.encode_lines(answers).splitlines()
+    return [
+        Raw(b"%b,%b:%b}" % (original[:-1], name, answer))
+        if searchable and original[-1:] == b"}" and name not in original and b":" in original
+        else Raw(_encoder.encode(_object(original) | {key: Raw(answer)}))
+        for original, answer in zip(map(bytes, events.originals), encoded, strict=True)
+    ]
+
+
+def enriched_rows(events: Events, answers: list[Answer], key: str) -> list[dict[str, Any]]:
+    """A table's cells as they were, followed by the columns KEY.label, KEY.confidence and so on."""
+    if row_at := events.batch.original:
+        rows = [dict(row_at(origin)) for origin in events.origins]
+    else:
+        rows = [_as_row(bytes(original)) for original in events.originals]
+    columns = (*_COLUMNS, "explanation") if answers[0].explanation else _COLUMNS
+    for row, answer in zip(rows, answers, strict=True):
+        for column in columns:
+            row[f"{key}.{column}"] = spreadsheet_cell(getattr(answer, column))
+    return rows
+
+
+def _object(original: bytes) -> dict[str, Raw]:
+    """A plain text becomes the `text` of an object."""
+    return _members(original) if original.lstrip().startswith(b"{") else {"text": Raw(original)}
+
+
+def _as_row(original: bytes) -> dict[str, Any]:
+    return {spreadsheet_cell(name): _as_cell(value) for name, value in _object(original).items()}
+
+
+def _as_cell(value: Raw) -> Any:
+    """Only strings and nulls are decoded, so that a number keeps its spelling."""
+    text = bytes(value).decode()
+    return spreadsheet_cell(msgspec.json.decode(value)) if text[0] in '"n' else text

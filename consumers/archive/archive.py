@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Self
 
 from . import counts, index, posts, retention
@@ -163,25 +164,33 @@ class Archive:
         now, tally = self.clock(), counts.Tally()
         with self.database.writing() as db:
             for batch in batches:
-                times = [now if t is None or not 0 <= t <= now + _SKEW else t for t in batch.times]
-                labels = [label or UNLABELLED for label in batch.labels]
-                kept: Iterable[int] = range(len(times))
-                if self._sampler:
-                    kept = self._sampler.choose(batch.texts, now)
-                    tally.count(times, labels)  # and `posts.add` decides about the chosen ones
-                    tally.count([times[i] for i in kept], [labels[i] for i in kept], -1)
-                source = posts.number_source(db, batch.source)
-                posts.add(db, _rows(batch, kept, source, times, labels), tally, self.limits)
-                if dated := [t for t in times if t != now]:
-                    retention.note_newest(db, max(dated), now)
-                    earlier = self._last_times.get(batch.source, dated[0])
-                    for start, end in counts.spans_of([earlier, *dated]):
-                        counts.add_watched(db, start, end)
-                    self._last_times[batch.source] = dated[-1]
-                if times:
-                    write_state(db, last_arrival=now)
+                self._add_batch(db, batch, tally, now)
+            if any(batch.texts for batch in batches):
+                write_state(db, last_arrival=now)
             tally.write(db, now)
             retention.make_room(db, self.limits, now)
+
+    def _add_batch(self, db: Connection, batch: Labelled, tally: counts.Tally, now: float) -> None:
+        arrived, size = batch.arrived or now, len(batch.texts)
+        times, labels = [arrived] * size, [label or UNLABELLED for label in batch.labels]
+        dated: list[float] = []
+        if any(batch.times):
+            times = [t if t and 0 < t <= now + _SKEW else arrived for t in batch.times]
+            dated = [t for t in times if t != arrived]
+        kept: Sequence[int] = range(size)
+        if self._sampler:
+            kept = self._sampler.choose(batch.texts, now)
+            tally.count(times, labels)
+            tally.count([times[i] for i in kept], [labels[i] for i in kept], -1)  # `add` does these
+        if kept:
+            source = posts.number_source(db, batch.source)
+            posts.add(db, _rows(batch, kept, source, times, labels), tally, self.limits)
+        if dated:
+            retention.note_newest(db, max(dated), now)
+            earlier = self._last_times.get(batch.source, dated[0])
+            for start, end in counts.spans_of([earlier, *dated]):
+                counts.add_watched(db, start, end)
+            self._last_times[batch.source] = dated[-1]
 
     def watch(self, start: float, end: float) -> None:
         """Records that posts would have been seen in this span, had there been any."""
@@ -224,14 +233,16 @@ class Archive:
             )
         return erased
 
-    def expire(self) -> None:
-        """Removes what is past its age. `scrub` must follow."""
+    def expire(self, seconds: float = math.inf) -> bool:
+        """Removes what is past its age. False if it could not finish. `scrub` must follow."""
+        deadline = time.monotonic() + seconds
         with self.database.writing() as db:
             retention.expire_counts(db, self.limits, self.clock())
-        more = True
-        while more:
+        while time.monotonic() < deadline:
             with self.database.taking_turns() as db:
-                more = retention.expire_posts(db, self.limits, self.clock())
+                if not retention.expire_posts(db, self.limits, self.clock()):
+                    return True
+        return False
 
 
 def _rows(

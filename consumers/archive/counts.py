@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from sqlite3 import Connection
 
 from .database import COARSE, FINE, STEPS
@@ -21,10 +22,10 @@ class Tally:
         self._counted: Counter[tuple[float, str]] = Counter()
         self._kept: Counter[tuple[float, str]] = Counter()
 
-    def count(self, times: Iterable[float], labels: Iterable[str], change: int = 1) -> None:
+    def count(self, times: Sequence[float], labels: Sequence[str], change: int = 1) -> None:
         _tally(self._counted, times, labels, change)
 
-    def keep(self, times: Iterable[float], labels: Iterable[str], change: int = 1) -> None:
+    def keep(self, times: Sequence[float], labels: Sequence[str], change: int = 1) -> None:
         """These posts' texts are now stored or, with a `change` of -1, no longer."""
         _tally(self._kept, times, labels, change)
 
@@ -56,9 +57,12 @@ class Tally:
 
 
 def _tally(
-    into: Counter[tuple[float, str]], times: Iterable[float], labels: Iterable[str], change: int
+    into: Counter[tuple[float, str]], times: Sequence[float], labels: Sequence[str], change: int
 ) -> None:
-    pairs = Counter(zip([time // FINE for time in times], labels, strict=True))
+    if times and times.count(times[0]) == len(times):  # as for a batch that has no times
+        pairs = {(times[0] // FINE, label): count for label, count in Counter(labels).items()}
+    else:
+        pairs = Counter(zip([time // FINE for time in times], labels, strict=True))
     into.update({pair: count * change for pair, count in pairs.items()})
 
 
@@ -125,8 +129,10 @@ def add_watched(db: Connection, start: float, end: float) -> None:
 def spans_of(times: Iterable[float]) -> Iterator[Span]:
     """The time that a run of posts covers. Over an hour between two is a hole in the data."""
     ordered = sorted(times)
-    first = 0
-    for index, time in enumerate(ordered):
-        if index + 1 == len(ordered) or ordered[index + 1] - time > HOUR:
-            yield ordered[first], time
-            first = index + 1
+    first = ordered[0]
+    if ordered[-1] - first > HOUR:
+        for time, following in pairwise(ordered):
+            if following - time > HOUR:
+                yield first, time
+                first = following
+    yield first, ordered[-1]

@@ -73,6 +73,10 @@ _ADVICE = {
 class ArchiveError(CommandError):
     """The archive cannot be read or written. The model does not depend on it."""
 
+    def __init__(self, message: str, is_mistake: bool = False) -> None:
+        super().__init__(message)
+        self.is_mistake = is_mistake  # the wrong file was named, as opposed to one that broke
+
 
 class Database:
     """With no `path` it is in memory."""
@@ -152,11 +156,12 @@ class Database:
                     for statement in _SCHEMA:
                         db.execute(statement)
         if scalar(db, "PRAGMA application_id") != _APPLICATION_ID:
-            raise ArchiveError(f"{self.path} is not a stream-nb archive. Name another file.")
+            raise ArchiveError(f"{self.path} is not a stream-nb archive. Name another file.", True)
         if (version := scalar(db, "PRAGMA user_version")) != VERSION:
             raise ArchiveError(
                 f"The archive {self.path} has version {version}, and this stream-nb reads version "
-                f"{VERSION}. Upgrade stream-nb, or name another file."
+                f"{VERSION}. Upgrade stream-nb, or name another file.",
+                is_mistake=True,
             )
         if create and self.path:
             self._use_log()
@@ -180,7 +185,8 @@ class Database:
         except sqlite3.Error as error:
             kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             message = f"Cannot use the archive {self.path or 'in memory'}: {error}."
-            raise ArchiveError(f"{message} {_ADVICE.get(kind, '')}".strip()) from error
+            message = f"{message} {_ADVICE.get(kind, '')}".strip()
+            raise ArchiveError(message, is_mistake=kind == "SQLITE_CANTOPEN") from error
 
 
 def _has_tables(db: sqlite3.Connection) -> bool:

@@ -76,12 +76,16 @@ def remove(db: Connection, rows: list[Row]) -> None:
             f"INSERT INTO search_{shard} (search_{shard}, rowid, words) VALUES ('delete', ?, ?)",
             [(row.number, document(row.text, row.label)) for row in some],
         )
-        db.execute("UPDATE shards SET stale = 1 WHERE number = ?", (shard,))
+        db.execute(
+            """UPDATE shards SET stale = (SELECT max(stale) + 1 FROM shards)
+               WHERE number = ? AND NOT stale""",
+            (shard,),
+        )
 
 
 def stale_shards(db: Connection) -> list[int]:
-    """Those that still hold words of removed posts."""
-    return [shard for (shard,) in db.execute("SELECT number FROM shards WHERE stale")]
+    """Those that still hold words of removed posts, the longest waiting first."""
+    return [row[0] for row in db.execute("SELECT number FROM shards WHERE stale ORDER BY stale")]
 
 
 def oldest_shard(db: Connection) -> int:

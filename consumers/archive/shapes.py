@@ -27,6 +27,7 @@ class Labelled(Struct):
     probabilities: Sequence[dict[str, float]]
     source: str = ""  # the file's absolute path, or the topic
     id_is_place: Sequence[bool] | None = None  # None if every post has an id of its own
+    arrived: float | None = None  # by default, now
 
 
 class Post(Struct, gc=False):

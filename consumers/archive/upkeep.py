@@ -10,7 +10,8 @@ from .counts import FINE_FOR
 from .rises import WIDTHS
 from .shapes import HOUR, MINUTE
 
-_EXPIRE_EVERY = 10 * MINUTE
+_AT_ONCE = 1.0  # seconds for each job in a step, so that none holds up the search or a stop
+_EXPIRE_EVERY = MINUTE
 _SCRUB_SHARE = 0.02  # of the time; a firehose deletes posts without end
 _LONGEST_RUN = 24  # hours that are searched at once
 
@@ -24,21 +25,21 @@ class Upkeep:
     def step(self) -> None:
         """For every few seconds."""
         now = self._archive.clock()
-        searched = self.find_spikes(seconds=2)
-        if searched and now >= self._expiry_due:  # a spike is named while its posts are there
-            self._archive.expire()
+        searched = self.find_spikes(_AT_ONCE)
+        # A spike is named while its posts are still there.
+        if searched and now >= self._expiry_due and self._archive.expire(_AT_ONCE):
             self._expiry_due = now + _EXPIRE_EVERY
         if now >= self._scrub_due:
             began = time.monotonic()
-            self._archive.scrub()
+            self._archive.scrub(_AT_ONCE)
             self._scrub_due = now + (time.monotonic() - began) / _SCRUB_SHARE
 
     def finish(self, seconds: float = math.inf) -> None:
         """What is left after `seconds` stays noted in the archive, for whoever opens it next."""
         deadline = time.monotonic() + seconds
         if self.find_spikes(seconds, patient=False):
-            self._archive.expire()
-        self._archive.scrub(deadline - time.monotonic())
+            self._archive.expire(deadline - time.monotonic())
+        self._archive.scrub(max(deadline - time.monotonic(), _AT_ONCE / 2))
 
     def find_spikes(self, seconds: float = math.inf, patient: bool = True) -> bool:
         """Searches the hours whose counts have changed, in any process. False if some are left.

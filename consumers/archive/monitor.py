@@ -1,0 +1,81 @@
+"""An archive at work beside a labeller: its recorder, and the threads for spikes and messages."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from ..health import Health
+from .archive import Archive
+from .database import ArchiveError
+from .notifier import Notifier, Receiver
+from .recorder import ArchiveCounters, Recorder
+from .upkeep import Upkeep
+
+log = logging.getLogger("stream_nb")
+
+_UPKEEP_EVERY = 2.0  # seconds
+_UPKEEP_SHARE = 0.2  # of the time, at most; labelling comes first
+_NOTIFY_EVERY = 1.0
+_LAST_UPKEEP, _LAST_MESSAGE = 2.5, 3.0  # seconds that a stop waits for each
+
+
+class Monitor:
+    def __init__(self, archive: Archive, health: Health, receiver: Receiver | None = None) -> None:
+        self.archive, self.counters = archive, ArchiveCounters()
+        self.recorder = Recorder(archive, health, self.counters)
+        self._upkeep, self._closing = Upkeep(archive), threading.Event()
+        self._notifier = receiver and Notifier(archive, receiver, self.counters.notifications)
+        self._searched = threading.Event()
+        self._started = archive.clock()
+        self._seen: set[int] = set()  # spikes that are counted already
+        self._threads = [
+            threading.Thread(target=work, name=name, daemon=True)
+            for name, work in (("archive", self._keep_up), ("notifier", self._notify))
+        ]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def close(self) -> None:
+        self.recorder.close()
+        self._closing.set()
+        upkeep, notifier = self._threads
+        upkeep.join()
+        self._searched.set()
+        notifier.join(_LAST_MESSAGE)
+        if notifier.is_alive():
+            log.warning("The --notify receiver has not answered. The next run tries it again.")
+        self.archive.close()
+
+    def _keep_up(self) -> None:
+        pause = _UPKEEP_EVERY
+        while not self._closing.wait(pause):
+            began = time.thread_time()
+            _attempt(self._upkeep.step)
+            _attempt(self._count_spikes)
+            pause = max(_UPKEEP_EVERY, min((time.thread_time() - began) / _UPKEEP_SHARE, 10))
+        if self.archive.path or self._notifier:  # otherwise nobody would see the result
+            _attempt(lambda: self._upkeep.finish(_LAST_UPKEEP))
+
+    def _count_spikes(self) -> None:
+        spikes = self.archive.spikes(max(self._started, self.archive.clock() - 3600))
+        self.counters.spikes.update(spike.label for spike in spikes if spike.id not in self._seen)
+        self._seen = {spike.id for spike in spikes}
+
+    def _notify(self) -> None:
+        if notifier := self._notifier:
+            while not self._searched.wait(_NOTIFY_EVERY):
+                _attempt(notifier.step)
+            _attempt(lambda: notifier.step(last=True))
+
+
+def _attempt(work: Callable[[], None]) -> None:
+    """The labeller goes on whatever happens here, and so must these loops."""
+    try:
+        work()
+    except ArchiveError as error:
+        log.warning("%s Labelling goes on.", error)
+    except Exception:
+        log.exception("The archive's upkeep failed. Labelling goes on.")

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import Self
 
 from . import counts, index, posts, retention
-from .counts import Span
+from .counts import Span, Tally
 from .database import ArchiveError, Database, as_json, read_state, write_state
 from .index import Selection
 from .rows import Row, select, select_spikes, with_ids, with_numbers
@@ -86,14 +86,18 @@ class Archive:
         end: float = FOREVER,
         search: str = "",
         before: str | None = None,
+        upto: str | None = None,
         most: int = 40,
     ) -> Found:
         """The newest posts of a period that hold every word and "quoted phrase" of `search`.
 
         A `label` of None picks all classes, and UNLABELLED the abstentions. `before` is a page's
-        `next` or a post's `key`, and picks the older ones; ValueError if it is neither.
+        `next` or a post's `key`, and picks the older ones. `upto` is a post's `key`, and leaves the
+        newer ones out of the total too. ValueError if either is no key.
         """
         selection = Selection(label, start, end, search)
+        if upto:
+            selection.end_at(int(upto))
         with self.database.reading() as db:
             numbers = selection.numbers(db, most + 1, int(before) if before else None)
             page = [row.as_post() for row in with_numbers(db, numbers[:most])]
@@ -161,7 +165,7 @@ class Archive:
 
     def add(self, *batches: Labelled) -> None:
         """Stores and counts the posts that are new, in one transaction."""
-        now, tally = self.clock(), counts.Tally()
+        now, tally = self.clock(), Tally()
         with self.database.writing() as db:
             for batch in batches:
                 self._add_batch(db, batch, tally, now)
@@ -170,7 +174,7 @@ class Archive:
             tally.write(db, now)
             retention.make_room(db, self.limits, now)
 
-    def _add_batch(self, db: Connection, batch: Labelled, tally: counts.Tally, now: float) -> None:
+    def _add_batch(self, db: Connection, batch: Labelled, tally: Tally, now: float) -> None:
         arrived, size = batch.arrived or now, len(batch.texts)
         times, labels = [arrived] * size, [label or UNLABELLED for label in batch.labels]
         dated: list[float] = []
@@ -207,7 +211,7 @@ class Archive:
 
         Their counts stay, and a redelivery does not bring them back. `scrub` must follow.
         """
-        tally, texts = counts.Tally(), set(texts)
+        tally, texts = Tally(), set(texts)
         with self.database.writing() as db:
             rows = {row.number: row for row in with_ids(db, ids)}
             if texts:  # one pass over the table, as texts have no index

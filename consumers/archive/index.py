@@ -27,6 +27,9 @@ class Selection:
         self._query = expression(search, label)
         self._low, self._high = first_number(start), first_number(math.ceil(end))
 
+    def end_at(self, number: int) -> None:
+        self._high = max(min(self._high, number + 1), 0)
+
     def count(self, db: Connection) -> int:
         values = (self._query, self._low, self._high)
         return sum(

@@ -1,17 +1,20 @@
 """A label that can be relied on, or the reason for giving none."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Literal
+from typing import Literal
+
+from ._types import Label
 
 Reason = Literal["warming_up", "no_known_words", "low_confidence"]
 ABSTENTIONS: tuple[Reason, ...] = ("warming_up", "no_known_words", "low_confidence")
 
 # One threshold, or one for each class. The key None stands for the classes that are not named.
-Thresholds = float | Mapping[Any, float]
+Thresholds = float | Mapping[Label, float]
 # The fields of `Assessment`, each as a list with an entry for every text.
-Columns = tuple[list[Any], list[float], list[dict[Any, float]], list[Reason | None]]
+Columns = tuple[list[Label], list[float], list[dict[Label, float]], list[Reason | None]]
 
 
 @dataclass(frozen=True)
@@ -21,16 +24,39 @@ class Assessment:
     `confidence` is the probability of the likeliest class, whether or not it became the label.
     """
 
-    label: Any
+    label: Label
     confidence: float
-    probabilities: dict[Any, float]
+    probabilities: dict[Label, float]
     reason: Reason | None
 
 
-def thresholds_of(labels: list[Any], min_confidence: Thresholds) -> list[float]:
+def thresholds_of(labels: list[Label], min_confidence: Thresholds) -> list[float]:
     """The confidence that each of these classes needs."""
     given = min_confidence if isinstance(min_confidence, Mapping) else {None: min_confidence}
     for threshold in given.values():
         if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
             raise ValueError(f"min_confidence must be from 0 to 1, not {threshold!r}")
     return [given.get(label, given.get(None, 0.0)) for label in labels]
+
+
+def warm_up_needs(true: Counter[Label], weak: Counter[Label], least: int) -> dict[Label, int]:
+    """How many more examples of each class would end the warm-up, evening the classes out.
+
+    The key None stands for a class that has not been seen. Weak examples of two classes are enough.
+    """
+    if len(weak) >= 2:
+        return {}
+    examples = true + weak
+    needs: Counter[Label] = Counter({None: max(2 - len(examples), 0)})
+    if needs[None]:
+        examples[None] = needs[None]
+    missing = least - examples.total()
+    for label, sharing in zip(
+        sorted(examples, key=examples.__getitem__)[::-1], range(len(examples), 0, -1), strict=True
+    ):
+        # From the largest class down: its fair share of what it and the smaller ones will have.
+        share = (max(missing, 0) + examples.total()) // sharing
+        more = max(share - examples.pop(label), 0)
+        needs[label] += more
+        missing -= more
+    return dict(+needs)

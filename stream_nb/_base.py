@@ -3,6 +3,7 @@
 import abc
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,60 +11,66 @@ from river import base
 
 from . import _folder, _frames, _snapshot
 from ._counts import Counts
-from ._kernel import LABEL, LOG_LIKELIHOODS, PROBABILITIES
+from ._kernel import LABEL, LOG_LIKELIHOODS, PROBABILITIES, answer_each
 from ._snapshot import Snapshot, SnapshotError
+from ._table import Document
+from ._types import Batch, Label
 
 
 class NaiveBayes(base.MiniBatchClassifier):
     _counts: Counts
 
     @abc.abstractmethod
-    def _document(self, x: Any) -> Any:
+    def _document(self, x: Any) -> Document:
         """One input as the kernel takes it."""
 
     @abc.abstractmethod
-    def _documents(self, X: Any) -> list[Any]:
+    def _documents(self, X: Batch) -> Sequence[Document]:
         """A batch as the kernel takes it."""
 
     @property
-    def classes_(self) -> list[Any]:
+    def classes_(self) -> list[Label]:
         """The labels, in order of first sight."""
-        return list(self._counts.kernel.labels)
+        with self._counts.lock:
+            return list(self._counts.labels)
 
     @property
-    def class_counts(self) -> Counter[Any]:
-        """The number of examples in each class."""
-        return Counter({label: int(n) for label, n in self._by_class("examples").items()})
+    def class_counts(self) -> Counter[Label]:
+        """The number of examples in each class. Weak ones do not count."""
+        with self._counts.lock:
+            return self._counts.true.examples()
 
     @property
     def n_terms(self) -> int:
         """The number of distinct features."""
         with self._counts.lock:
-            return self._counts.kernel.table.size
+            return sum(table.kernel.table.size for table in self._counts.tables)
 
-    def predict_one(self, x: Any, **kwargs: Any) -> Any:
+    def predict_one(self, x: Any, **kwargs: object) -> Label:
         """The likeliest label, or None while nothing has been learned."""
-        counts = self._counts
-        with counts.lock:
-            return counts.kernel.ask(x if type(x) is str else self._document(x), LABEL)
+        return self._counts.ask(self._document(x), LABEL)
 
-    def predict_proba_one(self, x: Any, **kwargs: Any) -> dict[Any, float]:
+    def predict_proba_one(self, x: Any, **kwargs: object) -> dict[Label, float]:
         """Each label's probability."""
-        return self._ask(x, PROBABILITIES)
+        probabilities: dict[Label, float] = self._counts.ask(self._document(x), PROBABILITIES)
+        return probabilities
 
-    def joint_log_likelihood(self, x: Any) -> dict[Any, float]:
-        """log P(c) + log P(x|c) for each class, before any calibration."""
-        return self._ask(x, LOG_LIKELIHOODS)
+    def joint_log_likelihood(self, x: Any) -> dict[Label, float]:
+        """log P(c) + log P(x|c) for each class, of the true examples and uncalibrated."""
+        document = self._document(x)
+        with self._counts.lock:
+            scores: dict[Label, float] = self._counts.kernel.ask(document, LOG_LIKELIHOODS)
+        return scores
 
-    def predict_many(self, X: Any) -> Any:
+    def predict_many(self, X: Batch) -> Batch:
         """`predict_one` of each: a list for a list, a series for a data frame or series."""
         return _frames.series_like(X, self._ask_each(X, LABEL))
 
-    def predict_proba_many(self, X: Any) -> Any:
+    def predict_proba_many(self, X: Batch) -> Batch:
         """`predict_proba_one` of each: a list for a list, a frame for a data frame or series."""
         return _frames.table_like(X, self._ask_each(X, PROBABILITIES))
 
-    def joint_log_likelihood_many(self, X: Any) -> Any:
+    def joint_log_likelihood_many(self, X: Batch) -> Batch:
         """`joint_log_likelihood` of each, shaped as by `predict_proba_many`."""
         return _frames.table_like(X, self._ask_each(X, LOG_LIKELIHOODS))
 
@@ -91,27 +98,17 @@ class NaiveBayes(base.MiniBatchClassifier):
             raise FileNotFoundError(f"there is no snapshot in {path}")
         return cls._from_snapshot(snapshot)
 
-    def _unlearn(self, x: Any, y: Any, time: float | None = None) -> None:
-        document = self._document(x)
-        with self._counts.lock:
-            if not self._counts.holds(document, y, time):
-                raise ValueError(f"this example was not learned as {y!r}; nothing was changed")
-            self._counts.unlearn(document, y, time)
-
-    def _ask(self, x: Any, question: int) -> dict[Any, float]:
-        with self._counts.lock:
-            scores: dict[Any, float] = self._counts.kernel.ask(self._document(x), question)
-        return scores
-
-    def _ask_each(self, X: Any, question: int) -> list[Any]:
-        documents = self._documents(X)
-        with self._counts.lock:
-            return self._counts.kernel.ask_each(documents, question)
-
-    def _by_class(self, name: str) -> dict[Any, float]:
-        with self._counts.lock:
-            kernel = self._counts.kernel
-            return dict(zip(kernel.labels, kernel.classes[name].tolist(), strict=True))
+    def _ask_each(self, X: Batch, question: int) -> list[Any]:
+        documents, counts = self._documents(X), self._counts
+        with counts.reading():
+            if question == LOG_LIKELIHOODS:
+                labels, (scores, _) = (
+                    counts.kernel.labels,
+                    counts.kernel.score_each(documents, True),
+                )
+            else:
+                labels, (scores, _) = counts.labels, counts.score_each(documents)
+        return answer_each(labels, scores, question)
 
     @classmethod
     def _kind(cls) -> str:
@@ -119,14 +116,18 @@ class NaiveBayes(base.MiniBatchClassifier):
         return next(c.__name__ for c in cls.__mro__ if NaiveBayes in c.__bases__)
 
     def _snapshot(self) -> Snapshot:
-        return Snapshot(self._kind(), self._get_params(), self._counts.export())
+        with self._counts.lock:
+            # The values in force, so that a later release's presets cannot change this model.
+            recipe = self._counts.recipe
+            parameters = {k: getattr(recipe, k, v) for k, v in self._get_params().items()}
+            return Snapshot(self._kind(), parameters, self._counts.export())
 
     @classmethod
-    def _from_snapshot(cls, snapshot: Snapshot, **changes: Any) -> Self:
+    def _from_snapshot(cls, snapshot: Snapshot, **changes: object) -> Self:
         if snapshot.model != cls._kind():
             raise SnapshotError(f"the snapshot holds a {snapshot.model}, not a {cls._kind()}")
         try:
-            model = cls(**snapshot.parameters | changes)
+            model = cls(**snapshot.parameters_with(**changes))
             model._counts.restore(snapshot.state)
         except (TypeError, ValueError) as error:
             raise SnapshotError(f"the snapshot's settings cannot be used: {error}") from error

@@ -1,221 +1,302 @@
-"""The model's changing state: the kernel's table, kept capped, calibrated and safe for threads."""
+"""A model's changing state: its tables, its clock, and the lock that makes it safe for threads."""
 
-import sys
-import threading
-from collections.abc import Iterable, Mapping
-from typing import Any
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._calibration import Calibration
+from ._blend import Blend
 from ._decay import Clock
-from ._kernel import ASSESSMENT, DictReader, Kernel, TextReader
-from ._recipe import PRIOR_POWERS, Recipe
+from ._kernel import PROBABILITIES, DictReader, Receipts, TextReader, answer_each
+from ._locks import new_lock
+from ._recipe import COUNTING, Recipe
+from ._regression import Floats
 from ._state import State
-
-Guess = tuple[Any, float]  # a predicted label and its probability
+from ._table import CountTable, Document
+from ._types import Guess, Label
 
 _CHUNK = 1024  # documents per kernel call, which holds the GIL
-_KEPT_AT_EVICTION = 0.85  # of max_features: evicting in bulk keeps its cost per message constant
+_RECEIPTS = 1_000_000  # examples that can be unlearned whatever has become of their counts
+_ROUNDING = 1e-13  # of a new event's weight: what adding and subtracting it can leave behind
 
 
 class Counts:
-    """Whoever calls the kernel directly holds `lock`; the methods here take it themselves."""
+    """Whoever calls a table directly holds `lock`; the methods here take it themselves."""
 
     def __init__(self, recipe: Recipe, texts: bool, state: State | None = None) -> None:
-        self.recipe = recipe
-        self.reader, ahead = (_text_reader(recipe) if texts else DictReader() for _ in range(2))
-        self.lock = threading.RLock()
-        self.evicted = 0
-        self.clock = Clock(recipe.half_life) if recipe.half_life else None
-        self.kernel = kernel = Kernel(self.reader, ahead)
-        self._calibration = Calibration(kernel)
-        kernel.alpha, kernel.calibrated = recipe.alpha, recipe.calibrate
-        kernel.proportional = recipe.smoothing == "proportional"
-        kernel.ignore_unknown = recipe.unknown == "ignore"
-        kernel.prior_power = PRIOR_POWERS[recipe.priors] if isinstance(recipe.priors, str) else 0
-        kernel.max_features = recipe.max_features or sys.maxsize
+        self.lock, self._texts = new_lock(), texts
+        self._start(recipe)
         if state:
             self.restore(state)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Counts, (self.recipe, isinstance(self.reader, TextReader), self.export())
+    def _start(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.reader = _text_reader(recipe) if self._texts else DictReader()
+        self.clock = Clock(recipe.half_life) if recipe.half_life else None
+        self.true = CountTable(recipe, self.reader)
+        self.kernel = self.true.kernel
+        self.blend: Blend | None = None  # there is one while any weak example is counted
+        self.clear_receipts()
 
-    def learn(self, document: Any, label: Any, time: float | None = None) -> None:
-        """`time` is one that the clock has admitted."""
+    def __reduce__(self) -> tuple[type["Counts"], tuple[Recipe, bool, State]]:
+        return Counts, (self.recipe, self._texts, self.export())
+
+    @property
+    def tables(self) -> list[CountTable]:
+        return [self.true, self.blend.weak] if self.blend else [self.true]
+
+    @property
+    def labels(self) -> list[Label]:
+        return self.blend.labels if self.blend else self.kernel.labels
+
+    @property
+    def evicted(self) -> int:
+        return sum(table.evicted for table in self.tables)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Share the lock with other threads that score batches. Call nothing that takes it."""
+        self.lock.start_reading()
+        try:
+            yield
+        finally:
+            self.lock.stop_reading()
+
+    def clear_receipts(self) -> None:
+        self.receipts = Receipts(_RECEIPTS)
+
+    def configure(self, recipe: Recipe) -> None:
+        """Change options. Raises ValueError, and changes nothing, if the counts do not allow it."""
         with self.lock:
-            weight = self._weigh(time) if self.clock else 1.0
-            if label not in self.kernel.columns:
-                self.reader.check([document])
-                self._add_class(self._check_label(label))
-            if self.kernel.learn_one(document, label, weight):
-                self._keep_up()
+            if differences := self.recipe.differences(recipe, COUNTING):
+                if self.labels:
+                    raise ValueError(
+                        f"the model has counted with other settings ({differences}); "
+                        "train a new model to change these"
+                    )
+                self._start(recipe)
+            _check_labels(self.labels, recipe)
+            self.recipe = replace(recipe, features_version=self.recipe.features_version)
+            for table in self.tables:
+                table.configure(recipe)
+
+    def ask(self, document: Document, question: int) -> Label:
+        with self.lock:
+            if self.blend is None:
+                return self.kernel.ask(document, question)
+            scores, _ = self.blend.score_each([document])
+            return answer_each(self.blend.labels, scores, question)[0]
+
+    def score_each(self, documents: Sequence[Document]) -> tuple[Floats, NDArray[np.uint8]]:
+        """As `Kernel.score_each`, for `labels`. The caller holds the lock, or shares it."""
+        return (self.blend or self.kernel).score_each(documents)
+
+    def learn(self, document: Document, label: Label) -> None:
+        """One true example, in a model with no clock."""
+        with self.lock:
+            upkeep = self.kernel.learn_one(document, label)
+            if upkeep is None:
+                self.learn_many([document], [label])
+            elif upkeep:
+                self._maintain(self.true)
+            if self._texts:
+                self.receipts.add(document, label)
+
+    def check(self, documents: Sequence[Document], labels: list[Label]) -> None:
+        """Raise if any example is bad."""
+        if len(documents) != len(labels):
+            raise ValueError(f"got {len(documents)} examples but {len(labels)} labels")
+        self.reader.check(documents)
+        _check_labels(set(labels), self.recipe)
 
     def learn_many(
         self,
-        documents: list[Any],
-        labels: list[Any],
+        documents: Sequence[Document],
+        labels: list[Label],
         times: Iterable[float] = (),
         guesses: list[Guess] | None = None,
+        *,
+        weak: bool = False,
     ) -> None:
         """Learn in order, or not at all if any example is bad.
 
-        `guesses` collects the prediction made before each example. With a half-life, `times`
-        yields the time that the clock admitted for each.
+        `guesses` collects the prediction made before each true example. With a half-life, `times`
+        has the time that the clock admitted for each.
         """
-        if len(documents) != len(labels):
-            raise ValueError(f"got {len(documents)} examples but {len(labels)} labels")
         with self.lock:
-            self.reader.check(documents)
-            for label in set(labels) - self.kernel.columns.keys():
-                self._check_label(label)
-            moments, done = iter(times), 0
-            while done < len(documents):
-                if self.clock or labels[done] not in self.kernel.columns:
-                    if guesses is not None:
-                        guess, probabilities, _ = self.kernel.ask(documents[done], ASSESSMENT)
-                        guesses.append((guess, probabilities.get(guess, 0.0)))
-                    self.learn(documents[done], labels[done], next(moments, None))
-                    done += 1
-                else:
-                    stop = min(done + _CHUNK, len(documents))
-                    done = self.kernel.learn(documents, labels, done, stop, guesses)
-                    self._keep_up()
+            self.check(documents, labels)
+            moments = list(times) if self.clock else []
+            if self.clock and len(moments) != len(labels):
+                raise ValueError(f"got {len(labels)} examples but {len(moments)} times")
+            if not labels:
+                return
+            table, guesses = (self._weak_table(), None) if weak else (self.true, guesses)
+            classes, done = set(labels), 0
+            while done < len(labels):
+                # The kernel can guess for itself only from one table that knows the class.
+                new = labels[done] not in table.kernel.columns
+                alone = new or (guesses is not None and self.blend is not None)
+                stop = done + (1 if alone else _CHUNK)
+                if weights := self._weigh(moments[done:stop]):
+                    stop = done + len(weights)
+                if alone and guesses is not None:
+                    guesses.append(self._guess(documents[done]))
+                if new:
+                    table.add_class(_plain(labels[done]))
+                done += table.kernel.learn(
+                    documents[done:stop], labels[done:stop], weights, None if alone else guesses
+                )
+                self._set_unit(table.kernel.unit)
+                # Nobody can see a fit that a later one in this batch will replace.
+                unseen = 0 if self.clock or guesses is not None else len(labels) - done
+                self._maintain(table, unseen, classes)
 
-    def holds(self, document: Any, label: Any, time: float | None = None) -> bool:
-        """False if the example cannot have been learned. After evictions, few are ruled out."""
+    def _guess(self, document: Document) -> Guess:
+        probabilities: dict[Label, float] = self.ask(document, PROBABILITIES)
+        return max(probabilities.items(), key=lambda item: item[1], default=(None, 0.0))
+
+    def holds(self, document: Document, label: Label, time: float | None = None) -> bool:
+        """Whether a class has all the counts that this true example would have given it."""
         with self.lock:
             self.reader.check([document])
-            return label in self.kernel.columns and (
-                self.evicted > 0 or self.kernel.holds(document, label, self._weigh(time))
-            )
+            weight = self.clock.weight(time) if self.clock else 1.0
+            return label in self.kernel.columns and self.kernel.holds(document, label, weight)
 
-    def unlearn(self, document: Any, label: Any, time: float | None = None) -> None:
+    def unlearn(
+        self, document: Document, label: Label, time: float | None = None, *, weak: bool = False
+    ) -> None:
         with self.lock:
-            weight = self._weigh(time)
-            self.kernel.unlearn(document, label, weight)
+            table = self.tables[-1] if weak else self.true
+            if label not in table.kernel.columns or (weak and not self.blend):
+                raise ValueError(f"no such example was learned as {label!r}; nothing was changed")
+            if self.clock:
+                table.unlearn(
+                    document, label, self.clock.weight(time), _ROUNDING * self.kernel.unit
+                )
+            else:
+                table.unlearn(document, label, 1.0, 0.0)
+            self._maintain(table)
+
+    def rename_class(self, old: Label, new: Label) -> None:
+        with self.lock:
+            _check_labels([new], self.recipe)
+            merges = new in self.labels
+            for table in self.tables:
+                if old in table.kernel.columns:
+                    table.rename_class(old, _plain(new))
+            if merges:
+                self._refit_after_change()
+
+    def drop_class(self, label: Label) -> None:
+        with self.lock:
+            for table in self.tables:
+                if label in table.kernel.columns:
+                    table.drop_class(label)
+            self._refit_after_change()
+
+    def fit(self) -> None:
+        """Fit the calibration to the counts as they are now."""
+        with self.lock:
             if self.recipe.calibrate:
-                self._calibration.remove(document, label, weight)
-            if not self.kernel.classes["examples"][self.kernel.columns[label]]:
-                self.kernel.drop_class(label)
-                self._calibration.remove_class(label)
-            self._keep_up()
+                held_out = self.true.calibration.fit()
+                if self.blend:
+                    self.blend.fit(held_out)
 
     def export(self) -> State:
         """A copy that later learning does not change."""
         with self.lock:
-            kernel = self.kernel
-            names, sizes = kernel.spellings()
-            return State(
-                labels=kernel.labels,
-                classes=kernel.classes.copy(),
-                names=names,
-                sizes=sizes,
-                counts=kernel.view().copy(),
-                evicted=self.evicted,
-                clock=self.clock and Clock(**vars(self.clock)),
-                sample=self._calibration.examples(),
-                threshold=kernel.threshold,
-                scales=kernel.scales,
-                lengths=kernel.lengths,
-                countdown=kernel.countdown,
-            )
+            state, blend = self.true.export(), self.blend
+            state.clock, state.unit = copy.deepcopy(self.clock), self.kernel.unit
+            state.features_version = self.recipe.features_version
+            state.receipts = self.receipts.entries()
+            if blend:
+                state.weak = replace(blend.weak.export(), clock=state.clock)
+                state.blend = blend.true_scale, blend.weak_offset
+            return state
 
     def restore(self, state: State) -> None:
         """Become the exported model, so that all that follows goes as it would have there."""
-        kernel = self.kernel
-        self.clock = state.clock
-        self._absorb(state, 1.0)
-        kernel.scales, kernel.lengths = state.scales, state.lengths
-        kernel.countdown = state.countdown
-        for name in ("budget", "bias", "slope"):
-            kernel.classes[name] = state.classes[name]
+        _check_labels(state.all_labels(), self.recipe)
+        self._start(replace(self.recipe, features_version=state.features_version))
+        self.clock = copy.deepcopy(state.clock)
+        self.true.restore(state)
+        self.receipts.extend(state.receipts)
+        if state.weak:
+            self._weak_table().restore(state.weak)
+        if self.blend:
+            self.blend.true_scale, self.blend.weak_offset = state.blend
         if self.clock:
-            kernel.unit = self.clock.weight(self.clock.now)
+            self._set_unit(state.unit or self.clock.weight(self.clock.now))
 
     def merge(self, state: State) -> None:
         with self.lock:
-            for label in state.labels:
-                self._check_label(label)
-            factor = 1.0
-            if self.clock and state.clock and state.clock.now is not None:
-                if self.clock.now is None or self.clock.now < state.clock.now:
-                    self.clock.now, self.clock.recent = state.clock.now, state.clock.recent
-                self._rescale(self.clock.rebase(force=True))
-                state.clock.now = self.clock.now
-                factor = state.clock.rebase(force=True)
-                self.kernel.unit = self.clock.weight(self.clock.now)
-            self._absorb(state, factor)
-            self.kernel.stale = self.recipe.calibrate
-            self._keep_up()
+            _check_labels(state.all_labels(), self.recipe)
+            theirs = 1.0
+            if self.clock and state.clock:
+                ours, theirs = self.clock.join(state.clock)
+                self._rescale(ours)
+                self._set_unit(self.clock.weight(self.clock.now))
+            self.true.absorb(state, theirs)
+            self.receipts.extend(state.receipts)
+            if state.weak:
+                self._weak_table().absorb(state.weak, theirs)
+            self._refit_after_change()
 
-    def _absorb(self, state: State, factor: float) -> None:
-        kernel = self.kernel
-        for label in state.labels:
-            if label not in kernel.columns:
-                self._add_class(self._check_label(label))
-        counts = state.counts if factor == 1 else state.counts * factor
-        kernel.absorb(state.names, state.sizes, counts, state.labels)
-        columns = [kernel.columns[label] for label in state.labels]
-        for name, scale in (("examples", 1), ("weight", factor), ("total", factor)):
-            kernel.classes[name][columns] += state.classes[name] * scale
-        self.evicted += state.evicted
-        self._calibration.narrow(state.threshold / factor)
-        self._calibration.add([(t, c, w * factor, d / factor) for t, c, w, d in state.sample])
+    def _weak_table(self) -> CountTable:
+        if self.blend is None:
+            self.blend = Blend(self.true, CountTable(self.recipe, self.reader, weak=True))
+            self._set_unit(self.kernel.unit)
+        return self.blend.weak
 
-    def _check_label(self, label: Any) -> Any:
-        if isinstance(label, np.generic):
-            label = label.item()
-        if label is None or (label == label) is not True:  # None, NaN and pandas's NA
-            raise ValueError(f"a label must have a value, but got {label!r}")
-        if isinstance(self.recipe.priors, Mapping) and label not in self.recipe.priors:
-            raise ValueError(f"no prior was given for the class {label!r}")
-        return label
-
-    def _add_class(self, label: Any) -> None:
-        self.kernel.add_class(label)
-        priors = self.recipe.priors
-        self.kernel.classes["prior"][-1] = 1 if isinstance(priors, str) else priors[label]
-        self._calibration.welcome(-1)
-
-    def _weigh(self, time: float | None) -> float:
+    def _weigh(self, times: list[float]) -> list[float] | None:
+        """The weights of as many of these events as can be learned with one origin."""
         if not self.clock:
-            return 1.0
-        self._rescale(self.clock.rebase())
-        self.kernel.unit = self.clock.weight(self.clock.now)
-        return self.clock.weight(time)
+            return None
+        self._rescale(self.clock.rebase(times[0]))
+        weights = self.clock.weights(times)
+        self._set_unit(max(self.kernel.unit, weights[0]))
+        return weights
+
+    def _set_unit(self, unit: float) -> None:
+        for table in self.tables:
+            table.kernel.unit = unit
 
     def _rescale(self, factor: float) -> None:
         if factor != 1:
-            self.kernel.view()[:] *= factor
-            for name in ("weight", "total", "budget"):
-                self.kernel.classes[name] *= factor
-            self._calibration.rescale(factor)
+            for table in self.tables:
+                table.rescale(factor)
 
-    def _keep_up(self) -> None:
-        kernel = self.kernel
-        if kernel.drawn:
-            self._calibration.add(kernel.drawn)
-            kernel.drawn.clear()
-        if kernel.table.size > kernel.max_features:
-            self._evict()
-        if kernel.stale:
-            self._calibration.refit()
+    def _maintain(self, table: CountTable, coming: int = 0, classes: Iterable[Label] = ()) -> None:
+        """Sample, evict and fit when due. A fit is skipped if `coming` examples bring another."""
+        table.maintain()
+        if self.blend and not self.blend.weak.kernel.labels:
+            self.blend = None
+        if table.kernel.stale:
+            table.calibration.schedule()
+            new_classes = len(set(classes) - table.kernel.columns.keys())
+            if not (coming and table.calibration.is_due_within(coming, new_classes)):
+                self.fit()
 
-    def _evict(self) -> None:
-        """Drop the rarest features, oldest first. A small class's counts weigh more."""
-        kernel = self.kernel
-        counts = kernel.view()
-        excess = len(counts) - max(int(kernel.max_features * _KEPT_AT_EVICTION), 1)
-        worth = np.zeros(len(counts))
-        for column, total in enumerate(kernel.classes["total"]):
-            worth += counts[:, column] / np.sqrt(max(total, kernel.unit))
-        bar = np.partition(worth, excess - 1)[excess - 1]
-        wanted = worth >= bar
-        wanted[np.flatnonzero(worth == bar)[: excess - np.count_nonzero(~wanted)]] = False
-        kernel.keep(wanted)
-        kernel.classes["total"] = [column.sum() for column in kernel.view().T]
-        self.evicted += excess
+    def _refit_after_change(self) -> None:
+        for table in self.tables:
+            table.calibration.schedule()
+            self._maintain(table)
+        self.fit()
+
+
+def _plain(label: Label) -> Label:
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _check_labels(labels: Iterable[Label], recipe: Recipe) -> None:
+    for label in map(_plain, labels):
+        if label is None or (label == label) is not True:  # None, NaN and pandas's NA
+            raise ValueError(f"a label must have a value, but got {label!r}")
+        if isinstance(recipe.priors, Mapping) and label not in recipe.priors:
+            raise ValueError(f"no prior was given for the class {label!r}")
 
 
 def _text_reader(recipe: Recipe) -> TextReader:
@@ -224,4 +305,5 @@ def _text_reader(recipe: Recipe) -> TextReader:
         pairs=recipe.pairs,
         pieces=recipe.pieces,
         presence=recipe.presence,
+        bare_links=recipe.features_version >= 2,
     )

@@ -3,12 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from operator import eq, ne
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
+
+from ._types import Guess, Label
 
 _BINS = 10
+_STEPS = 1000  # thresholds for a class are multiples of 1 / _STEPS
 _CURVE_POINTS = 100  # the learning curve has between this many points and twice as many
+
+
+class Threshold(TypedDict):
+    """A `min_confidence` for one class, and how its labels would have done with it."""
+
+    min_confidence: float
+    precision: float
+    recall: float
 
 
 class Evaluation:
@@ -16,14 +28,16 @@ class Evaluation:
 
     def __init__(self) -> None:
         self.examples = 0
-        self._confusion: Counter[tuple[Any, Any]] = Counter()
+        self._confusion: Counter[tuple[Label, Label]] = Counter()
         self._bins = np.zeros((3, _BINS))  # by confidence: examples, right ones, summed confidence
         self._stride = 10
         self._segments = np.zeros(2 * _CURVE_POINTS)  # right ones among each `_stride` examples
         self._changes = 0  # of label, from one example to the next
-        self._last: Any = None
+        self._last: Label = None
+        # For each guessed class, by step of confidence: wrong guesses, and right ones.
+        self._steps: dict[Label, NDArray[np.intp]] = {}
 
-    def add(self, truths: Sequence[Any], guesses: Sequence[tuple[Any, float]]) -> None:
+    def add(self, truths: Sequence[Label], guesses: Sequence[Guess]) -> None:
         if not truths:
             return
         labels, confidences = zip(*guesses, strict=True)
@@ -40,11 +54,44 @@ class Evaluation:
         self._segments += np.bincount(places // self._stride, right, len(self._segments))
         self._changes += sum(map(ne, truths, [self._last, *truths]))
         self._last = truths[-1]
+        self._add_steps(labels, confidence, right)
+
+    def _add_steps(
+        self, labels: Sequence[Label], confidence: NDArray[np.float64], right: NDArray[np.float64]
+    ) -> None:
+        numbers = {label: number for number, label in enumerate(set(labels))}
+        guessed = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
+        steps = np.minimum((confidence * _STEPS).astype(np.intp), _STEPS - 1)
+        for label, number in numbers.items():
+            if label not in self._steps:
+                self._steps[label] = np.zeros((2, _STEPS), np.intp)
+            own = guessed == number
+            np.add.at(self._steps[label], (right[own].astype(np.intp), steps[own]), 1)
+
+    def thresholds(self, precision: float) -> dict[Label, Threshold | None]:
+        """For each class, the lowest threshold at which its labels have this precision, if any."""
+        actual: Counter[Label] = Counter()
+        for (truth, _), count in self._confusion.items():
+            actual[truth] += count
+        found: dict[Label, Threshold | None] = dict.fromkeys(sorted(actual, key=str))
+        for label in found.keys() & self._steps.keys():
+            steps = self._steps[label]
+            wrong, right = steps[:, ::-1].cumsum(axis=1)[:, ::-1]  # at each step or above it
+            reached = right / np.maximum(right + wrong, 1)
+            # Only at a step that holds a right guess: a lower one would promise the same unseen.
+            enough = np.flatnonzero((reached >= precision) & (steps[1] > 0))
+            if len(enough):
+                found[label] = Threshold(
+                    min_confidence=int(enough[0]) / _STEPS,
+                    precision=float(reached[enough[0]]),
+                    recall=_share(right[enough[0]], actual[label]),
+                )
+        return found
 
     def report(self) -> dict[str, Any]:
         """All figures, as fractions. Macro means are over the classes that truly occur."""
-        actual: Counter[Any] = Counter()
-        guessed: Counter[Any] = Counter()
+        actual: Counter[Label] = Counter()
+        guessed: Counter[Label] = Counter()
         for (truth, guess), count in self._confusion.items():
             actual[truth] += count
             guessed[guess] += count
@@ -88,7 +135,7 @@ class Evaluation:
             ],
         }
 
-    def _is_sorted(self, actual: Counter[Any]) -> bool:
+    def _is_sorted(self, actual: Counter[Label]) -> bool:
         """Whether the label changes far less often than it would in a shuffled stream."""
         expected = self.examples - _share(sum(n * n for n in actual.values()), self.examples)
         return expected >= 10 and self._changes - 1 < expected / 4

@@ -1,27 +1,30 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 # cython: initializedcheck=False, auto_pickle=False
-"""The hot loop: document to features to counts or scores. Callers hold a lock around each call."""
+"""The hot loop: document to features to counts or scores. Callers hold the lock around each call."""
 
 cimport cython
-from libc.math cimport INFINITY, exp, isfinite, log, pow, sqrt, sqrtf
+from cpython.object cimport PyObject
+from libc.math cimport INFINITY, exp, isfinite, log, pow, rint, sqrt, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc, realloc
-from libc.string cimport memcmp, memcpy, memmove, memset, strlen
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
 
 cdef extern from "Python.h":
-    void* PyList_GET_ITEM(object, Py_ssize_t)
+    PyObject** PySequence_Fast_ITEMS(object)
     str PyUnicode_FromObject(object)
-    void* PyUnicode_DATA(object)
-    bint PyUnicode_IS_ASCII(object)
-    int PyUnicode_KIND(object)
-    Py_ssize_t PyUnicode_GET_LENGTH(object)
-    Py_UCS4 PyUnicode_READ(int, const void*, Py_ssize_t)
+    # A string never changes, so these are safe without the GIL while someone holds a reference.
+    void* PyUnicode_DATA(PyObject*) nogil
+    bint PyUnicode_IS_ASCII(PyObject*) nogil
+    int PyUnicode_KIND(PyObject*) nogil
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject*) nogil
+    uint32_t PyUnicode_READ(int, const void*, Py_ssize_t) nogil
 
 import html
 import os
 import re
 import reprlib
 import sys
+import threading
 import unicodedata
 
 import numpy as np
@@ -30,25 +33,24 @@ include "native/hashing.pxi"
 include "native/tokens.pxi"
 include "native/features.pxi"
 include "native/table.pxi"
+include "native/workspace.pxi"
 include "native/scoring.pxi"
+include "native/answers.pxi"
+include "native/explaining.pxi"
+include "native/lock.pxi"
+include "native/receipts.pxi"
 include "native/ledger.pxi"
 
-CLASS = np.dtype([
-    (name, "<f8") for name in ("examples", "weight", "total", "budget", "prior", "bias", "slope")
-])
-
-cpdef enum:  # what can be asked about a document
-    LABEL
-    PROBABILITIES
-    LOG_LIKELIHOODS
-    ASSESSMENT  # the label, the probabilities, and whether any of the words is known
+cdef enum:
+    WORTH_RELEASING_GIL = 64  # documents; for fewer, waiting to get it back costs more than the work
 
 
 @cython.final
 cdef class Kernel(Scorer):
-    """A table of counts with its classes. `Counts` decides when to evict and to calibrate."""
+    """A table of counts with its classes. `CountTable` decides when to evict and to calibrate."""
 
-    cdef readonly list labels
+    cdef readonly Reader reader
+    cdef readonly list labels  # replaced, never changed, so a caller may keep it
     cdef readonly dict columns
     cdef readonly object classes  # the array behind `stats`
     cdef public Py_ssize_t max_features
@@ -57,55 +59,36 @@ cdef class Kernel(Scorer):
     cdef readonly list drawn  # (text, label, weight, draw) for those, until Python takes them
     cdef public bint stale  # the calibration is due
 
-    cdef Reader ahead  # in a batch, holds the next document
+    cdef Workspace work  # of the thread that has the lock to itself
 
-    def __init__(self, Reader reader not None, Reader ahead not None):
-        self.reader, self.table, self.scratch, self.grid = reader, Table(), Buffer(), Buffer()
-        self.ahead = ahead
-        reader.index = ahead.index = self.table.index
-        self.labels, self.columns, self.drawn = [], {}, []
-        self.stats = self.classes = np.zeros(0, CLASS)
+    def __init__(self, Reader reader not None):
+        self.reader, self.table, self.drawn = reader, Table(), []
+        self.work = Workspace(reader, self.table.index)
+        self.set_classes([], np.zeros(0, CLASS))
         self.alpha = self.unit = self.prior_power = 1
         self.max_features = self.countdown = sys.maxsize
 
+    cdef set_classes(self, list labels, classes):
+        cdef Class[::1] stats = classes
+        self.labels, self.classes, self.stats = labels, classes, &stats[0]
+        self.columns = {label: column for column, label in enumerate(labels)}
+
     def add_class(self, label):
         self.table.add_column()
-        self.columns[label] = len(self.labels)
-        self.labels = [*self.labels, label]
-        self.stats = self.classes = np.append(self.classes, np.zeros(1, CLASS))
+        self.set_classes([*self.labels, label], np.append(self.classes, np.zeros(1, CLASS)))
 
     def drop_class(self, label):
         column = self.columns[label]
         self.table.drop_column(column)
-        self.labels = self.labels[:column] + self.labels[column + 1:]
-        self.columns = {label: column for column, label in enumerate(self.labels)}
-        self.stats = self.classes = np.delete(self.classes, column)
+        self.set_classes(self.labels[:column] + self.labels[column + 1:], np.delete(self.classes, column))
 
-    cdef inline int look_up(self, document) except -1:
-        self.reader.read(document)
-        self.table.guess(self.reader)
-        self.table.confirm(self.reader)
-        return 0
-
-    cdef int look_up_in_turn(self, list documents, Py_ssize_t i, bint first) except -1:
-        """`look_up` for a batch: while one document's rows are on their way, the next is read."""
-        cdef const char* later
-        cdef int line
-        if first:
-            self.ahead.read(documents[i])
-        self.reader, self.ahead = self.ahead, self.reader
-        self.table.guess(self.reader)
-        if i + 2 < len(documents):
-            later = <const char*>PyList_GET_ITEM(documents, i + 2)
-            for line in range(4):  # of the cache: enough for a tweet
-                prefetch(later + 64 * line)
-        if i + 1 < len(documents):
-            self.ahead.read(documents[i + 1])
-        self.table.confirm(self.reader)
-        return 0
+    def relabel(self, old, new):
+        labels = list(self.labels)
+        labels[self.columns[old]] = new
+        self.set_classes(labels, self.classes)
 
     cdef inline void account(self, Py_ssize_t column, int sign, double weight, double total) noexcept:
-        cdef Class* stats = &self.stats[column]
+        cdef Class* stats = self.stats + column
         stats.examples += sign
         stats.weight = max(stats.weight + sign * weight, 0)
         stats.total = max(stats.total + sign * total, 0)
@@ -115,136 +98,155 @@ cdef class Kernel(Scorer):
             self.stale |= stats.budget <= 0 or self.countdown <= 0
 
     cdef bint count(self, document, Py_ssize_t column, double weight) except -1:
-        cdef double draw
-        self.account(column, 1, weight, self.table.add(self.reader, column, weight))
+        """Count the document that has been looked up. True if a fit or an eviction is due."""
+        cdef double draw, total = self.table.add(self.work.features, self.work.count, column, weight)
+        self.account(column, 1, weight, total)
         if self.calibrated:
             draw = hash_text(as_text(document), 0) / 2.0 ** 64 / weight
             if draw < self.threshold:
                 self.drawn.append((document, self.labels[column], weight, draw))
         return self.stale or self.table.size > self.max_features
 
-    def learn_one(self, document, label, double weight):
-        """Count a document of a known class. True if there is upkeep to do."""
-        cdef Py_ssize_t column = self.columns[label]
-        self.look_up(document)
-        return self.count(document, column, weight) or len(self.drawn) > 0
+    def learn_one(self, document, label):
+        """Count a document. None if its class is new, and else whether there is upkeep to do."""
+        column = self.columns.get(label)
+        if column is None:
+            return None
+        self.work.look_up(document, self.table)
+        return self.count(document, column, 1) or len(self.drawn) > 0
 
-    def learn(self, list documents, list labels, Py_ssize_t start, Py_ssize_t stop, list guesses):
-        """Count documents until a new class comes or upkeep is due; return where it stopped.
+    def learn(self, list documents, list labels, list weights, list guesses):
+        """Count documents until a new class comes or upkeep is due; return how many were counted.
 
-        If `guesses` is a list, it gets the label and probability predicted just before each.
+        With `weights`, the heaviest event so far says what time it is. If `guesses` is a list, it
+        gets the label and probability predicted just before each document.
         """
         cdef Py_ssize_t i, best
-        if not 0 <= start <= stop <= min(len(documents), len(labels)):
-            raise IndexError("the range lies outside the batch")
-        for i in range(start, stop):
-            prefetch(PyList_GET_ITEM(labels, min(i + 2, stop - 1)))
-            column = self.columns.get(labels[i])
-            if column is None:
+        cdef double weight = 1
+        if len(documents) != len(labels) or weights is not None and len(weights) != len(labels):
+            raise ValueError("the batch's lists differ in length")
+        cdef list columns = [self.columns.get(label) for label in labels]
+        cdef list prepared = self.reader.prepare_each(documents)
+        for i in range(len(prepared)):
+            if columns[i] is None:
                 return i
-            self.look_up_in_turn(documents, i, i == start)
+            self.work.look_up_in_turn(PySequence_Fast_ITEMS(prepared), i, len(prepared), self.table)
+            if weights is not None:
+                weight = weights[i]
+                self.unit = max(self.unit, weight)
             if guesses is not None:
-                best = self.decide()
-                guesses.append((self.labels[best], self.terms[best].score))
-            if self.count(documents[i], column, 1):
+                self.score(self.work)
+                best = softmax(self.work.scores, self.table.classes)
+                guesses.append((self.labels[best], self.work.scores[best]))
+            if self.count(documents[i], columns[i], weight):
                 return i + 1
-        return stop
+        return len(prepared)
 
     def holds(self, document, label, double weight):
         """Whether the class has at least this document's counts."""
         cdef Py_ssize_t column = self.columns[label]
-        self.look_up(document)
-        return self.table.holds(self.reader, column, weight)
+        self.work.look_up(document, self.table)
+        return self.table.holds(self.work.features, self.work.count, column, weight)
 
-    def unlearn(self, document, label, double weight):
+    def unlearn(self, document, label, double weight, double negligible):
         cdef Py_ssize_t column = self.columns[label]
-        self.look_up(document)
-        self.account(column, -1, weight, self.table.subtract(self.reader, column, weight))
-
-    cdef dict scores(self):
-        return {label: self.terms[c].score for c, label in enumerate(self.labels)}
-
-    cdef answer(self, int question):
-        """About the document that has been looked up."""
-        if question == LOG_LIKELIHOODS:
-            self.joint()
-            return self.scores()
-        cdef Py_ssize_t best = self.choose() if question == LABEL else self.decide()
-        if question == PROBABILITIES:
-            return self.scores()
-        label = None if best < 0 else self.labels[best]
-        return label if question == LABEL else (label, self.scores(), self.knows_words)
+        self.work.look_up(document, self.table)
+        total = self.table.subtract(self.work.features, self.work.count, column, weight, negligible)
+        self.account(column, -1, weight, total)
 
     def ask(self, document, int question):
-        self.look_up(document)
-        return self.answer(question)
+        self.work.look_up(document, self.table)
+        if question == LOG_LIKELIHOODS:
+            self.joint(self.work)
+        else:
+            self.score(self.work)
+        return answer(self.labels, self.work.scores, question)
 
-    def ask_each(self, list documents, int question):
-        cdef Py_ssize_t i
-        cdef list answers = []
-        for i in range(len(documents)):
-            self.look_up_in_turn(documents, i, i == 0)
-            answers.append(self.answer(question))
-        return answers
+    def score_each(self, list documents, bint joint=False):
+        """The log-odds [document, class], and whether each document has a known word.
 
-    def leave_one_out(self, dict sample):
-        """Score each (text, label): (weight, draw) as if it had not been learned.
-
-        Returns the evidence [group, class, text], the known features, and the true class.
+        Threads that share the lock may call this at once: it works without the GIL.
         """
-        cdef Py_ssize_t i = 0, turn, c, group, own
+        cdef list prepared = self.reader.prepare_each(documents)
+        cdef PyObject** items = PySequence_Fast_ITEMS(prepared)
+        cdef Py_ssize_t count = len(prepared)
+        cdef Workspace work = Workspace(self.reader, self.table.index)
+        scores, knows_words = np.empty((count, self.table.classes)), np.empty(count, np.uint8)
+        cdef double[:, ::1] scores_out = scores
+        cdef unsigned char[::1] knows_out = knows_words
+        if count < WORTH_RELEASING_GIL:
+            self.score_into(work, items, count, joint, &scores_out[0, 0], &knows_out[0])
+        else:
+            with nogil:
+                self.score_into(work, items, count, joint, &scores_out[0, 0], &knows_out[0])
+        return scores, knows_words
+
+    cdef int score_into(self, Workspace work, PyObject** documents, Py_ssize_t count, bint joint,
+                        double* scores, unsigned char* knows_words) except -1 nogil:
+        cdef Py_ssize_t i, c, classes = self.table.classes
+        for i in range(count):
+            work.look_up_in_turn(documents, i, count, self.table)
+            if joint:
+                self.joint(work)
+            else:
+                self.score(work)
+            knows_words[i] = work.knows_words
+            for c in range(classes):
+                scores[i * classes + c] = work.scores[c]
+        return 0
+
+    def log_priors(self):
+        """The part of each class's log-odds that no text changes, less a constant."""
+        return np.array([log(self.prior(c)) for c in range(self.table.classes)])
+
+    def leave_one_out(self, list sample):
+        """Score each (text, label, weight, draw) as if it had not been learned.
+
+        Returns, for those that can be scored: the evidence [group, class, text], the known
+        features, the true class, and the place in `sample`.
+        """
+        cdef Py_ssize_t i = 0, turn, c, group, own, count = len(sample)
         cdef double weight
-        evidence = np.empty((GROUPS, self.table.classes, len(sample)))
-        known, truth = np.empty(len(sample)), np.empty(len(sample), np.intp)
+        cdef Workspace work = self.work
+        evidence = np.empty((GROUPS, self.table.classes, count))
+        known, truth, places = np.empty(count), np.empty(count, np.intp), np.empty(count, np.intp)
         cdef double[:, :, ::1] evidence_out = evidence
         cdef double[::1] known_out = known
-        cdef Py_ssize_t[::1] truth_out = truth
-        cdef list texts = [text for text, _ in sample]
-        for turn, ((_, label), (weight, _)) in enumerate(sample.items()):
-            own = self.columns[label]
-            self.look_up_in_turn(texts, turn, turn == 0)
-            self.weigh(own, weight)
+        cdef Py_ssize_t[::1] truth_out = truth, places_out = places
+        cdef list columns = [self.columns[example[1]] for example in sample]
+        cdef list texts = self.reader.prepare_each([example[0] for example in sample])
+        for turn in range(count):
+            own, weight = columns[turn], sample[turn][2]
+            work.look_up_in_turn(PySequence_Fast_ITEMS(texts), turn, count, self.table)
+            self.weigh(work, own, weight)
             # A class's only example says nothing of how well the class is recognised.
-            if self.known and self.stats[own].weight > weight * (1 + DUST):
-                known_out[i], truth_out[i] = self.known, own
+            if work.known and self.stats[own].weight > weight * (1 + DUST):
+                known_out[i], truth_out[i], places_out[i] = work.known, own, turn
                 for c in range(self.table.classes):
                     for group in range(GROUPS):
-                        evidence_out[group, c, i] = self.terms[c].evidence[group]
+                        evidence_out[group, c, i] = work.terms[c].evidence[group]
                 i += 1
-        return evidence[:, :, :i], known[:i], truth[:i]
+        return evidence[:, :, :i], known[:i], truth[:i], places[:i]
 
     def contributions(self, text, Py_ssize_t tokens):
-        """What each token adds to each class's score, [token, class]. A pair's share is halved."""
-        cdef Feature* feature
-        cdef Py_ssize_t i, c, left, right, classes = self.table.classes
-        cdef double part
-        result = np.zeros((tokens, classes))
-        cdef double[:, :] out = result
-        self.look_up(text)
-        if self.decide() < 0 or not tokens:
-            return result
-        for i in range(self.places if self.calibrated else self.reader.count):
-            feature = self.placed[i] if self.calibrated else self.reader.features + i
-            if feature == NULL:
-                continue
-            right = min(<Py_ssize_t>feature.token, tokens - 1)
-            left = min(max(<Py_ssize_t>feature.token - (feature.kind == PAIR), 0), right)
-            for c in range(classes):
-                if self.calibrated:
-                    part = self.logs[c * self.places + i] * self.amounts[i] * self.scale(feature.group)
-                else:
-                    part = self.likelihood(feature, c)
-                out[left, c] += part / 2
-                out[right, c] += part / 2
-        return result
+        """What each of a text's tokens adds to each class's log-odds, [token, class]."""
+        self.work.look_up(text, self.table)
+        self.score(self.work)
+        cdef const char* parts = <const char*>token_parts(self, self.work, tokens)
+        copy = parts[:tokens * self.table.classes * sizeof(double)]
+        return np.frombuffer(copy).reshape(tokens, self.table.classes)
+
+    def describe_each(self, list texts):
+        if self.table.classes < 2:
+            raise ValueError("an explanation compares two classes")
+        return [describe(self, self.work, self.labels, text) for text in texts]
 
     def row(self, bytes name):
         """The counts of one stored feature, or None."""
         cdef Buffer padded = Buffer()
         cdef char* at = padded.reserve(len(name) + 1)
         memcpy(at, <const char*>name, len(name) + 1)
-        cdef uint64_t hash = hash_name(at[0], at + 1, max(len(name) - 1, 0))
-        cdef Py_ssize_t row = self.table.index.find(hash, self.table.rows.data, self.table.stride)
+        cdef Py_ssize_t row = self.table.find(at[0], at + 1, max(len(name) - 1, 0))
         return None if row < 0 else [self.table.counts(row)[c] for c in range(self.table.classes)]
 
     def view(self):

@@ -13,8 +13,9 @@ from . import _frames
 from ._base import NaiveBayes
 from ._counts import Counts
 from ._explanation import Explanation, explain
-from ._kernel import encode_key
+from ._kernel import LOG_LIKELIHOODS, Bag, encode_key
 from ._recipe import Recipe
+from ._types import Batch, Label
 
 
 class MultinomialNB(NaiveBayes):
@@ -41,43 +42,47 @@ class MultinomialNB(NaiveBayes):
 
     @alpha.setter
     def alpha(self, alpha: float) -> None:
-        with self._counts.lock:
-            self._counts.recipe = replace(self._counts.recipe, alpha=alpha)
-            self._counts.kernel.alpha = alpha
+        self._counts.configure(replace(self._counts.recipe, alpha=alpha))
 
     @property
-    def class_totals(self) -> Counter[Any]:
+    def class_totals(self) -> Counter[Label]:
         """The sum of all counts in each class."""
-        return Counter(self._by_class("total"))
+        with self._counts.lock:
+            kernel = self._counts.kernel
+            return Counter(dict(zip(kernel.labels, kernel.classes["total"].tolist(), strict=True)))
 
     @property
-    def feature_counts(self) -> Mapping[Any, Counter[Any]]:
+    def feature_counts(self) -> Mapping[Any, Counter[Label]]:
         """Each feature's count in each class, as a read-only view."""
         return _FeatureCounts(self._counts)
 
-    def learn_one(self, x: Mapping[Any, float], y: Any) -> None:
+    def learn_one(self, x: Mapping[Any, float], y: Label) -> None:
         """Count one example. Features and classes may be new."""
-        self._counts.learn(x, y)
+        self._counts.learn(Bag(x), y)
 
-    def learn_many(self, X: Any, y: Any) -> None:
+    def learn_many(self, X: Batch, y: Batch) -> None:
         """`learn_one` for a data frame or list of dicts; if any row is bad, none is learned."""
         self._counts.learn_many(self._documents(X), _frames.column(y))
 
-    def unlearn_one(self, x: Mapping[Any, float], y: Any) -> None:
+    def unlearn_one(self, x: Mapping[Any, float], y: Label) -> None:
         """Undo `learn_one`. Raises ValueError if the class does not hold these counts."""
-        self._unlearn(x, y)
+        bag = Bag(x)
+        with self._counts.lock:
+            if not self._counts.holds(bag, y):
+                raise ValueError(f"this example was not learned as {y!r}; nothing was changed")
+            self._counts.unlearn(bag, y)
 
-    def p_class(self, c: Any) -> float:
+    def p_class(self, c: Label) -> float:
         examples = self.class_counts
         return examples[c] / examples.total() if examples else 0.0
 
-    def p_class_many(self) -> Any:
+    def p_class_many(self) -> Batch:
         """The priors as a pandas frame of one row."""
         import pandas as pd
 
         return pd.DataFrame([{label: self.p_class(label) for label in self.classes_}])
 
-    def p_feature_given_class(self, f: Any, c: Any) -> float:
+    def p_feature_given_class(self, f: Any, c: Label) -> float:
         with self._counts.lock:
             words = max(self.n_terms, 1)
             return (self.feature_counts[f][c] + self.alpha) / (
@@ -92,26 +97,28 @@ class MultinomialNB(NaiveBayes):
                 (f, [n * math.log(self.p_feature_given_class(f, c)) for c in probabilities], None)
                 for f, n in x.items()
             ]
-            return explain(probabilities, words, [f for f in x if f not in self.feature_counts])
+            scores = list(self._counts.ask(Bag(x), LOG_LIKELIHOODS).values())
+            unknown = [f for f in x if f not in self.feature_counts]
+            return explain(probabilities, scores, words, unknown)
 
-    def _document(self, x: Any) -> Any:
-        return x
+    def _document(self, x: object) -> Bag:
+        return Bag(x)
 
-    def _documents(self, X: Any) -> list[Any]:
+    def _documents(self, X: Batch) -> list[Bag]:
         frame = _frames.frame_of(X)
-        return _frames.column(X) if frame is None else list(_frames.rows(frame))
+        return list(map(Bag, _frames.column(X) if frame is None else _frames.rows(frame)))
 
     def _more_tags(self) -> set[str]:
         return {base.tags.POSITIVE_INPUT}
 
 
-class _FeatureCounts(Mapping[Any, Counter[Any]]):
+class _FeatureCounts(Mapping[Any, Counter[Label]]):
     """As in river, an unknown feature has an empty Counter; looking at it does not add it."""
 
     def __init__(self, counts: Counts) -> None:
         self._counts = counts
 
-    def __getitem__(self, feature: Any) -> Counter[Any]:
+    def __getitem__(self, feature: Any) -> Counter[Label]:
         with self._counts.lock:
             row = self._counts.kernel.row(encode_key(feature)) or []
             return +Counter(dict(zip(self._counts.kernel.labels, row, strict=False)))

@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
+from ._types import Label
+
 # Stored counts only mean something under the rules that made them. A change to native/tokens.pxi
 # or native/features.pxi needs a new version, and must keep the old rules for old snapshots.
-FEATURES_VERSION = 1
+# Version 2 masks links with no scheme. It concerns only the "tweets" tokenizer.
+FEATURES_VERSION = 2
 
 # Counts made under different values of these cannot be added together.
 COUNTING = ("tokenizer", "pairs", "pieces", "presence", "half_life")
 
 PRIOR_POWERS = {"learned": 1.0, "softened": 0.5, "uniform": 0.0}
 
-Priors = Literal["learned", "softened", "uniform"] | Mapping[Any, float]
+Priors = Literal["learned", "softened", "uniform"] | Mapping[Label, float]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Recipe:
     calibrate: bool = False
     max_features: int | None = None
     half_life: float | None = None
+    features_version: int = 1  # no option: a model keeps the one that it was started with
 
     def __post_init__(self) -> None:
         check_choice("tokenizer", self.tokenizer, ("tweets", "words"))
@@ -54,8 +58,15 @@ class Recipe:
     def differences(self, other: "Recipe", names: tuple[str, ...] | None = None) -> str:
         """Such as "alpha: 1.0 against 2.0"; empty if there are none."""
         ours, theirs = asdict(self), asdict(other)
+        if self.tokenizer != other.tokenizer:  # which says all that their versions would
+            del ours["features_version"]
         return ", ".join(
             f"{name}: {ours[name]!r} against {theirs[name]!r}"
+            + (
+                ", as they come from releases that read links differently"
+                if name == "features_version"
+                else ""
+            )
             for name in names or ours
             if ours[name] != theirs[name]
         )
@@ -73,6 +84,10 @@ def _check_positive(name: str, value: Any, kind: type = Real) -> None:
         raise ValueError(f"{name} must be a {noun} above 0, not {value!r}")
 
 
+OPTIONS = tuple(field.name for field in fields(Recipe) if field.name != "features_version")
+
+# Snapshots of format 1 store null for an option that came from its preset. To change a value here,
+# first make the snapshot reader fill in the old one for them.
 PRESETS = {
     "textbook": Recipe(),
     "tweets": Recipe(
@@ -86,3 +101,20 @@ PRESETS = {
         calibrate=True,
     ),
 }
+
+
+def recipe_for(parameters: Mapping[str, Any]) -> Recipe:
+    """The recipe of a new `TextClassifier`: its preset's, with each option that is not None."""
+    check_choice("preset", parameters["preset"], tuple(PRESETS))
+    chosen = {name: parameters[name] for name in OPTIONS if parameters[name] is not None}
+    recipe = replace(PRESETS[parameters["preset"]], **chosen)
+    return replace(recipe, features_version=FEATURES_VERSION if recipe.tokenizer == "tweets" else 1)
+
+
+def changed(stored: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored parameters with changes. A new preset takes over what the old one had decided."""
+    parameters, old = dict(stored), stored.get("preset")
+    if old in PRESETS and changes.get("preset", old) != old:
+        usual = asdict(PRESETS[old])
+        parameters |= {name: None for name in OPTIONS if stored.get(name) == usual[name]}
+    return parameters | dict(changes)

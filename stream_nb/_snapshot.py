@@ -14,20 +14,21 @@ from typing import IO, Annotated, Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ._arrays import read_array
 from ._decay import Clock
-from ._kernel import CLASS
+from ._kernel import CLASS, RECEIPT
 from ._ledger import empty_ledger, read_ledger
-from ._recipe import FEATURES_VERSION
+from ._recipe import FEATURES_VERSION, changed
 from ._state import KINDS, State
 from ._sync import sync_file, sync_folder
 
 FORMAT_VERSION = 2
 TEMPORARY = ".tmp"
 
-_ARRAYS = {"classes": CLASS, "names": "u1", "sizes": "<u4", "counts": "<f8"}
+_ARRAYS: dict[str, DTypeLike] = {"classes": CLASS, "names": "u1", "sizes": "<u4", "counts": "<f8"}
+_WEAK = "weak/"  # before the names of the weak table's arrays
 _Label = str | bool | int | float
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=1e308)]
 
@@ -48,21 +49,36 @@ class Snapshot:
     stream: dict[str, Any] = field(default_factory=dict)  # a trainer's positions and tallies
     ledger: NDArray[Any] = field(default_factory=empty_ledger)
 
+    def parameters_with(self, **changes: object) -> dict[str, Any]:
+        """The constructor's arguments after these changes, as loading with them would have it."""
+        return changed(self.parameters, changes)
 
-class _Manifest(msgspec.Struct):
+
+class _Table(msgspec.Struct, kw_only=True):
+    """The fields of a `State` that describe one table, but for its arrays."""
+
+    labels: list[_Label]
+    evicted: Annotated[int, msgspec.Meta(ge=0)]
+    sample: list[tuple[str, _Label, _Amount, _Amount]]
+    threshold: _Amount
+    scales: Annotated[list[_Amount], msgspec.Meta(min_length=3, max_length=3)]
+    lengths: Annotated[list[_Amount], msgspec.Meta(min_length=3, max_length=3)]
+    countdown: Annotated[int, msgspec.Meta(ge=-(2**31), le=2**31)]
+    short_texts: bool = False
+
+
+class _Manifest(_Table, kw_only=True):
+    """Here and in `_Table`, the defaults are for format 1."""
+
     format_version: int
     features_version: int
     model: str
     parameters: dict[str, Any]
-    labels: list[_Label]
-    evicted: Annotated[int, msgspec.Meta(ge=0)]
-    clock: Clock | None
-    sample: list[tuple[str, _Label, _Amount, _Amount]]
-    threshold: _Amount
-    scales: tuple[_Amount, _Amount, _Amount]
-    lengths: tuple[_Amount, _Amount, _Amount]
-    countdown: Annotated[int, msgspec.Meta(ge=-(2**31), le=2**31)]
     stream: dict[str, Any]
+    clock: Clock | None
+    unit: _Amount | None = None
+    weak: _Table | None = None
+    blend: tuple[_Amount, Annotated[float, msgspec.Meta(ge=-1, le=1e308)]] = (1.0, 0.0)
 
 
 def save(snapshot: Snapshot, path: Path) -> None:
@@ -81,26 +97,36 @@ def save(snapshot: Snapshot, path: Path) -> None:
 
 def write(snapshot: Snapshot, file: IO[bytes]) -> None:
     state, parameters = snapshot.state, dict(snapshot.parameters)
-    for label in state.labels:
+    for label in state.all_labels():
         if not isinstance(label, _Label):
             raise TypeError(f"only str, int, float and bool labels can be saved, not {label!r}")
     if isinstance(parameters.get("priors"), Mapping):  # JSON would turn its keys into strings
         parameters["priors"] = list(parameters["priors"].items())
     manifest = {
         "format_version": FORMAT_VERSION,
-        "features_version": FEATURES_VERSION,
+        "features_version": state.features_version,
         "model": snapshot.model,
         "parameters": parameters,
         "stream": snapshot.stream,
-        **{name: value for name, value in vars(state).items() if name not in _ARRAYS},
+        **_table_fields(state),
         "clock": state.clock and vars(state.clock),
+        "unit": state.unit,
+        "weak": state.weak and _table_fields(state.weak),
+        "blend": state.blend,
     }
-    arrays = {**vars(state), "ledger": snapshot.ledger}
+    arrays = {name: getattr(state, name) for name in _ARRAYS}
+    if state.weak:
+        arrays |= {_WEAK + name: getattr(state.weak, name) for name in _ARRAYS}
+    arrays |= {"receipts": state.receipts, "ledger": snapshot.ledger}
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("manifest.json", json.dumps(manifest, default=np.generic.item))
-        for name in (*_ARRAYS, "ledger"):
+        for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, arrays[name], (1, 0), allow_pickle=False)
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+
+
+def _table_fields(table: State | _Table) -> dict[str, Any]:
+    return {name: getattr(table, name) for name in _Table.__struct_fields__}
 
 
 def read(file: IO[bytes], name: object) -> Snapshot:
@@ -109,12 +135,7 @@ def read(file: IO[bytes], name: object) -> Snapshot:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(_member(archive, "manifest.json"))
             _check_versions(manifest, name)
-            arrays = {key: _array(archive, key) for key in _ARRAYS}
-            manifest = msgspec.convert(manifest, _Manifest)
-            ledger = read_ledger(
-                _member(archive, "ledger.npy"), manifest.format_version, manifest.stream
-            )
-        return _assemble(manifest, arrays, ledger)
+            return _read_parts(archive, msgspec.convert(manifest, _Manifest))
     except (SnapshotError, MemoryError):
         raise
     except Exception as error:  # zipfile and numpy answer bad bytes with a dozen types of error
@@ -137,25 +158,28 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     return archive.read(name)
 
 
-def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
-    dimensions = 2 if name == "counts" else 1
-    return read_array(_member(archive, f"{name}.npy"), name, _ARRAYS[name], dimensions)
+def _read_parts(archive: zipfile.ZipFile, manifest: _Manifest) -> Snapshot:
+    state = _read_table(archive, manifest, "")
+    state.features_version, state.blend = manifest.features_version, manifest.blend
+    state.clock, state.unit = manifest.clock, manifest.unit
+    if manifest.weak:
+        state.weak = _read_table(archive, manifest.weak, _WEAK)
+        state.weak.clock = state.clock
+    if manifest.format_version >= 2:
+        state.receipts = read_array(_member(archive, "receipts.npy"), "receipts", RECEIPT)
+    parameters = manifest.parameters
+    if isinstance(parameters.get("priors"), list):
+        parameters["priors"] = dict(parameters["priors"])
+    ledger = read_ledger(_member(archive, "ledger.npy"), manifest.format_version, manifest.stream)
+    return Snapshot(manifest.model, parameters, state, manifest.stream, ledger)
 
 
-def _assemble(
-    manifest: _Manifest, arrays: dict[str, NDArray[Any]], ledger: NDArray[Any]
-) -> Snapshot:
-    state = State(
-        labels=manifest.labels,
-        evicted=manifest.evicted,
-        clock=manifest.clock,
-        sample=list(manifest.sample),
-        threshold=manifest.threshold,
-        scales=list(manifest.scales),
-        lengths=list(manifest.lengths),
-        countdown=manifest.countdown,
-        **arrays,
-    )
+def _read_table(archive: zipfile.ZipFile, table: _Table, prefix: str) -> State:
+    parts = _table_fields(table)
+    for name, dtype in _ARRAYS.items():
+        member = _member(archive, f"{prefix}{name}.npy")
+        parts[name] = read_array(member, prefix + name, dtype, 2 if name == "counts" else 1)
+    state = State(**parts)
     labels = set(state.labels)
     if not (
         len(labels) == len(state.labels) == len(state.classes)
@@ -169,7 +193,4 @@ def _assemble(
     ):
         raise ValueError("its parts do not fit together")
     str(state.names.data, "utf-8", "surrogatepass")  # raises unless the names are text
-    parameters = manifest.parameters
-    if isinstance(parameters.get("priors"), list):
-        parameters["priors"] = dict(parameters["priors"])
-    return Snapshot(manifest.model, parameters, state, manifest.stream, ledger)
+    return state

@@ -2,33 +2,50 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._calibration import Example
 from ._decay import Clock
+from ._kernel import RECEIPT
+from ._types import Label
 
 KINDS = {"w": "word", "n": "negated", "p": "pair", "c": "piece", "l": "literal"}
 
 
 @dataclass
 class State:
-    labels: list[Any]
-    classes: NDArray[Any]  # a _kernel.CLASS for each label
+    """One table of counts. That of the true examples also carries what belongs to the model."""
+
+    labels: list[Label]
+    classes: NDArray[np.void]  # a _kernel.CLASS for each label
     names: NDArray[np.uint8]  # the features end to end, each a letter of KINDS and its spelling
     sizes: NDArray[np.uint32]  # the bytes of each name
     counts: NDArray[np.float64]  # [feature, class]
     evicted: int
-    clock: Clock | None
-    sample: list[Example]  # this and the rest belong to the calibration
+
+    # The calibration
+    sample: list[Example]
     threshold: float
     scales: list[float]
     lengths: list[float]
     countdown: int
+    short_texts: bool = False
+
+    # The model
+    features_version: int = 1
+    clock: Clock | None = None
+    unit: float | None = None  # the weight of the latest event learned
+    weak: "State | None" = None  # the table of weak examples
+    blend: tuple[float, float] = (1.0, 0.0)  # `Blend.true_scale` and `Blend.weak_offset`
+    receipts: NDArray[np.void] = field(default_factory=lambda: np.zeros(0, RECEIPT))
+
+    def all_labels(self) -> list[Label]:
+        """The classes of true and of weak examples."""
+        return list(dict.fromkeys([*(self.weak.labels if self.weak else ()), *self.labels]))
 
     def features(self) -> list[str]:
         blob, ends = self.names.tobytes(), np.cumsum(self.sizes).tolist()
@@ -51,18 +68,25 @@ class State:
         classes = [(repr(self.labels[c]), int(self.classes["examples"][c])) for c in columns]
         digest = hashlib.sha256(json.dumps([classes, [features[row] for row in rows]]).encode())
         digest.update(self.present_counts()[np.ix_(rows, columns)].astype("<f8").tobytes())
+        if self.weak:
+            digest.update(f"weak {self.weak.digest()}".encode())
         return digest.hexdigest()
 
-    def telling_words(self, most: int) -> dict[Any, list[str]]:
-        """For each class, the words whose rate in it most surely exceeds their rate elsewhere."""
+    def top_words(self, most: int) -> dict[Label, list[str]]:
+        """For each class, the words whose rate in it most surely exceeds their rate elsewhere.
+
+        A class with no true example has those of its weak ones.
+        """
         words = np.flatnonzero(self.kinds() == ord("w"))
         counts, features = self.present_counts()[words], self.features()
-        everywhere, result = counts.sum(axis=1), {}
+        everywhere, result = counts.sum(axis=1), self.weak.top_words(most) if self.weak else {}
         for label, inside in zip(self.labels, counts.T, strict=True):
             outside = np.maximum(everywhere - inside, 0)
             ratio = (inside + 1) / (inside.sum() + 1) / ((outside + 1) / (outside.sum() + 1))
             # The log ratio less two standard errors, so that rare words must earn their place.
-            surety = np.log(ratio) - 2 * np.sqrt(1 / (inside + 1) + 1 / (outside + 1))
-            ranked = np.argsort(-np.where(inside > 0, surety, -np.inf), kind="stable")[:most]
+            lower_bound = np.log(ratio) - 2 * np.sqrt(1 / (inside + 1) + 1 / (outside + 1))
+            ranked = np.argsort(-np.where(inside > 0, lower_bound, -np.inf), kind="stable")[:most]
             result[label] = [features[words[row]][1:] for row in ranked if inside[row] > 0]
         return result
+
+    telling_words = top_words

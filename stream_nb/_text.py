@@ -2,23 +2,27 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal, cast
 
+import numpy as np
 from river import base
 
 from . import _frames
-from ._assessment import Assessment, Columns, Reason, Thresholds, thresholds_of
+from ._assessment import Assessment, Columns, Thresholds, thresholds_of, warm_up_needs
 from ._base import NaiveBayes
 from ._counts import Counts
 from ._explanation import Explanation, explain
-from ._kernel import ASSESSMENT, TextReader
-from ._recipe import PRESETS, Priors, check_choice
+from ._kernel import PROBABILITIES, TextReader, answer_each, assess_each
+from ._recipe import OPTIONS, Priors, recipe_for
+from ._types import Batch, Label
 
 Text = str | Mapping[Any, Any]
 Moment = float | datetime
+
+_SETTINGS = ("preset", *OPTIONS)
 
 
 class TextClassifier(NaiveBayes):
@@ -56,6 +60,9 @@ class TextClassifier(NaiveBayes):
         Seconds of event time after which an example counts half. None never forgets.
     on
         The key or column that holds the text, when the input is a dict or data frame.
+
+    Each of these is also an attribute, and setting it takes effect at once. `tokenizer`, `pairs`,
+    `pieces`, `presence` and `half_life` can be set only while nothing is learned.
     """
 
     def __init__(
@@ -88,34 +95,59 @@ class TextClassifier(NaiveBayes):
         self.max_features = max_features
         self.half_life = half_life
         self.on = on
-        check_choice("preset", preset, tuple(PRESETS))
-        chosen = {name: getattr(self, name) for name in vars(PRESETS[preset])}
-        recipe = replace(PRESETS[preset], **{k: v for k, v in chosen.items() if v is not None})
-        self._counts = Counts(recipe, texts=True)
+        self._counts = Counts(recipe_for(vars(self)), texts=True)
 
-    def learn_one(self, x: Text, y: Any, ts: Moment | None = None) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in _SETTINGS or "_counts" not in vars(self):
+            super().__setattr__(name, value)
+            return
+        value = dict(value) if isinstance(value, Mapping) else value
+        with self._counts.lock:
+            self._counts.configure(recipe_for({**vars(self), name: value}))
+            super().__setattr__(name, value)
+
+    def learn_one(self, x: Text, y: Label, ts: Moment | None = None) -> None:
         """Count one example. `ts` matters only with a half-life, and defaults to now."""
         if self._counts.clock:
             self.learn_many([x], [y], [ts])
         else:
             self._counts.learn(x if type(x) is str else self._document(x), y)
 
-    def learn_many(self, X: Any, y: Any, ts: Any = None) -> None:
+    def learn_many(self, X: Batch, y: Batch, ts: Batch | None = None) -> None:
         """`learn_one` for lists, series or a data frame; if any row is bad, none is learned."""
-        texts, labels, clock = self._documents(X), _frames.column(y), self._counts.clock
-        if not clock:
-            self._counts.learn_many(texts, labels)
-            return
-        stamps = [_seconds(t) for t in ([None] * len(texts) if ts is None else _frames.column(ts))]
-        if len(stamps) != len(texts):
-            raise ValueError(f"got {len(texts)} examples but {len(stamps)} timestamps")
-        self._counts.learn_many(texts, labels, map(clock.admit, stamps))
+        texts, labels, counts = self._documents(X), _frames.column(y), self._counts
+        with counts.lock:
+            stamps = times = None
+            if counts.clock:
+                stamps = list(
+                    map(_seconds, [None] * len(texts) if ts is None else _frames.column(ts))
+                )
+                if len(stamps) != len(texts):
+                    raise ValueError(f"got {len(texts)} examples but {len(stamps)} timestamps")
+                counts.check(texts, labels)  # before the clock moves
+                times = counts.clock.admit_each(stamps)
+            counts.learn_many(texts, labels, times or ())
+            counts.receipts.add_each(texts, labels, stamps, times)
 
-    def unlearn_one(self, x: Text, y: Any, ts: Moment | None = None) -> None:
-        """Undo `learn_one`. Raises ValueError if the class does not hold this text's counts."""
-        if self._counts.clock and ts is None:
+    def unlearn_one(self, x: Text, y: Label, ts: Moment | None = None) -> None:
+        """Undo `learn_one`. Raises ValueError unless the model can tell that it learned this."""
+        text, counts = self._document(x), self._counts
+        if counts.clock and ts is None:
             raise ValueError("with a half-life, unlearning needs the ts that the example had")
-        self._unlearn(x, y, _seconds(ts))
+        stamp = _seconds(ts) if counts.clock else 0.0
+        with counts.lock:
+            held, admitted = counts.holds(text, y, stamp), None
+            # After eviction or decay the counts may not show an example. Its receipt still does.
+            if held or counts.clock or counts.evicted:
+                admitted = counts.receipts.take(text, y, stamp)
+            if admitted is None and not held:
+                unless = (
+                    ", or is too old to be recognised after evictions" if counts.evicted else ""
+                )
+                raise ValueError(
+                    f"this example was not learned as {y!r}{unless}; nothing was changed"
+                )
+            counts.unlearn(text, y, stamp if admitted is None else admitted)
 
     def assess_one(
         self, x: Text, min_confidence: Thresholds = 0, min_examples: int = 20
@@ -128,53 +160,57 @@ class TextClassifier(NaiveBayes):
         return next(map(Assessment, *columns))
 
     def assess_many(
-        self, X: Any, min_confidence: Thresholds = 0, min_examples: int = 20
+        self, X: Batch, min_confidence: Thresholds = 0, min_examples: int = 20
     ) -> list[Assessment]:
         """`assess_one` of each text in a list, series or data frame."""
         columns = self._assess(self._documents(X), min_confidence, min_examples)
         return list(map(Assessment, *columns))
 
     def _assess(self, texts: list[str], min_confidence: Thresholds, min_examples: int) -> Columns:
-        with self._counts.lock:
-            examples = self.class_counts
-            assessed = self._counts.kernel.ask_each(texts, ASSESSMENT)
-        bars = dict(zip(examples, thresholds_of(list(examples), min_confidence), strict=True))
-        confidences = [odds.get(best, 0.0) for best, odds, _ in assessed]
-        reasons: list[Reason | None] = ["warming_up"] * len(texts)
-        if len(examples) >= 2 and examples.total() >= min_examples:
-            reasons = [
-                ("low_confidence" if odds[best] < bars[best] else None)
-                if known
-                else "no_known_words"
-                for best, odds, known in assessed
-            ]
-        labels = [None if why else row[0] for row, why in zip(assessed, reasons, strict=True)]
-        return labels, confidences, [odds for _, odds, _ in assessed], reasons
+        counts = self._counts
+        with counts.reading():
+            labels, warming_up = counts.labels, bool(self._warm_up_needs(min_examples))
+            scores, knows_words = counts.score_each(texts)
+        thresholds = np.array(thresholds_of(labels, min_confidence), float)
+        return assess_each(labels, scores, knows_words, thresholds, warming_up)
+
+    def _warm_up_needs(self, min_examples: int) -> dict[Label, int]:
+        blend = self._counts.blend
+        weak = blend.weak.examples() if blend else Counter()
+        return warm_up_needs(self._counts.true.examples(), weak, min_examples)
 
     def explain(self, x: Text) -> Explanation:
         """The prediction, with each word's part in it.
 
         A word is credited with its own pieces and half of each pair that it belongs to.
         """
-        kernel, text = self._counts.kernel, self._document(x)
-        with self._counts.lock:
-            cleaned, tokens = cast(TextReader, self._counts.reader).tokens(text)
-            adds = kernel.contributions(text, len(tokens)).tolist()
+        counts, text = self._counts, self._document(x)
+        with counts.lock:
+            cleaned, tokens = cast(TextReader, counts.reader).tokens(text)
+            parts = (counts.blend or counts.kernel).contributions(text, len(tokens)).tolist()
             words, unknown = [], {}
-            for (spelling, start, end, telling), row in zip(tokens, adds, strict=True):
+            for (spelling, start, end, is_word), row in zip(tokens, parts, strict=True):
                 words.append((cleaned[start:end], row, (start, end)))
-                if telling and not any(kernel.row(f"{k}{spelling}".encode()) for k in "wn"):
+                if is_word and not self._knows(spelling):
                     unknown[spelling] = cleaned[start:end]
-            return explain(self.predict_proba_one(text), words, list(unknown.values()), cleaned)
+            scores, _ = counts.score_each([text])
+            (probabilities,) = answer_each(counts.labels, scores.copy(), PROBABILITIES)
+        return explain(probabilities, scores[0].tolist(), words, list(unknown.values()), cleaned)
 
-    def _document(self, x: Any) -> Any:
+    def _knows(self, word: str) -> bool:
+        """Whether a word has been counted, as it is or after a negation."""
+        names = f"w{word}".encode(), f"n{word}".encode()
+        return any(table.kernel.row(name) for table in self._counts.tables for name in names)
+
+    def _document(self, x: Any) -> str:
+        """The kernel refuses what is not text."""
         if isinstance(x, str) or not isinstance(x, Mapping):
-            return x
+            return cast(str, x)
         if self.on not in x:
             raise ValueError(f"no {self.on!r} among the keys {list(x)}; name the text's with on=")
-        return x[self.on]
+        return cast(str, x[self.on])
 
-    def _documents(self, X: Any) -> list[Any]:
+    def _documents(self, X: Batch) -> list[str]:
         rows = _frames.column(X, self.on)
         return rows if set(map(type, rows)) == {str} else list(map(self._document, rows))
 

@@ -5,8 +5,8 @@ promised are those of `stream_nb` itself.
 """
 
 from ._assessment import ABSTENTIONS
-from ._counts import Guess
 from ._evaluation import Evaluation
+from ._explanation import Description, describe
 from ._folder import Generation, generations
 from ._folder import add as add_snapshot
 from ._folder import newest as newest_snapshot
@@ -21,6 +21,7 @@ from ._snapshot import write as write_snapshot
 from ._state import KINDS, State
 from ._stream_model import StreamModel
 from ._sync import sync_file, sync_folder
+from ._types import Guess
 
 __all__ = [
     "ABSTENTIONS",
@@ -28,6 +29,7 @@ __all__ = [
     "ENTRY",
     "HAS_ID",
     "KINDS",
+    "Description",
     "Evaluation",
     "Generation",
     "Guess",
@@ -37,6 +39,7 @@ __all__ = [
     "State",
     "StreamModel",
     "add_snapshot",
+    "describe",
     "generations",
     "newest_snapshot",
     "next_generation",

@@ -20,10 +20,10 @@ cdef struct Feature:
     uint32_t token  # the first token it comes from; for a pair the second
     char kind
     char group
-    char telling  # a word or emoji, as against a sign, link or mention
+    char is_word  # a word or emoji, as against a sign, link or mention
 
 
-cdef inline size_t negation_slot(uint64_t word) noexcept:
+cdef inline size_t negation_slot(uint64_t word) noexcept nogil:
     return word * 0x9E3779B97F4A7C15ULL >> 56
 
 
@@ -34,13 +34,13 @@ for _word in b"no not never cannot cant dont wont didnt isnt doesnt wasnt aint w
     NEGATIONS[negation_slot(_number)] = _number
 
 
-cdef inline bint negates(const char* word, Py_ssize_t size) noexcept:
+cdef inline bint negates(const char* word, Py_ssize_t size) noexcept nogil:
     """The spelling starts with "<s> ", so there are always three bytes to look back at."""
     cdef uint64_t start = load(word) & load(KEEP + 16 - min(size, 8))
     return (NEGATIONS[negation_slot(start)] == start) | (memcmp(word + size - 3, b"n't", 3) == 0)
 
 
-cdef inline const char* next_character(const char* at) noexcept:
+cdef inline const char* next_character(const char* at) noexcept nogil:
     at += 1
     while at[0] & 0xC0 == 0x80:
         at += 1
@@ -58,32 +58,51 @@ cdef class Reader:
     def __cinit__(self):
         self.storage, self.index = Buffer(), Index()
 
-    cdef int read(self, document) except -1:
+    cdef Reader twin(self):
+        """Another reader with the same rules."""
         raise NotImplementedError
+
+    cdef prepare(self, document):
+        """Check a document, and do the part of reading it that needs Python."""
+        raise NotImplementedError
+
+    cdef int read(self, PyObject* prepared) except -1 nogil:
+        return 0
+
+    cdef list prepare_each(self, list documents):
+        cdef Py_ssize_t i, count = len(documents)
+        cdef list prepared = []
+        for i in range(count):
+            prefetch_text(PySequence_Fast_ITEMS(documents)[min(i + 4, count - 1)])
+            prepared.append(self.prepare(documents[i]))
+        return prepared
 
     def check(self, list documents):
         """Raise what reading these documents would, so that a bad batch changes nothing."""
-        for document in documents:
-            self.read(document)
+        self.prepare_each(documents)
 
 
 cdef inline Feature* note(Feature* feature, char kind, char group, const char* name, size_t size,
-                          uint32_t token) noexcept:
+                          uint32_t token) noexcept nogil:
     feature.hash = hash_name(kind, name, size)
     feature.count = 1
     feature.name, feature.size, feature.token = name, size, token
-    feature.kind, feature.group, feature.telling = kind, group, False
+    feature.kind, feature.group, feature.is_word = kind, group, False
     return feature + 1
 
 
 @cython.final
-cdef class DictReader(Reader):
-    cdef Buffer spelling
+cdef class Bag:
+    """A dict of counts, checked and copied.
 
-    def __cinit__(self):
-        self.spelling = Buffer()
+    A key or count can run any code as it is converted, even code that calls the model. So all of
+    that happens here, before the model is touched.
+    """
 
-    cdef int read(self, document) except -1:
+    cdef Buffer memory  # the features, then their names
+    cdef Py_ssize_t count
+
+    def __cinit__(self, document):
         if not hasattr(document, "items"):
             raise TypeError(
                 f"expected a dict of counts, got {type(document).__name__}; "
@@ -91,22 +110,38 @@ cdef class DictReader(Reader):
             )
         cdef list items = list(document.items())
         cdef list names = [encode_key(key) for key, _ in items]
-        cdef char* out = self.spelling.reserve(sum(map(len, names)))
         cdef bytes name
         cdef Py_ssize_t i
-        self.features = <Feature*>self.storage.reserve(len(names) * sizeof(Feature))
+        self.memory, self.count = Buffer(), len(items)
+        cdef Feature* features = <Feature*>self.memory.reserve(
+            self.count * sizeof(Feature) + sum(map(len, names))
+        )
+        cdef char* out = <char*>(features + self.count)
         for i, name in enumerate(names):
             key, count = items[i]
             memcpy(out, <const char*>name, len(name))
-            note(self.features + i, out[0], 0, out + 1, len(name) - 1, i)
+            note(features + i, out[0], 0, out + 1, len(name) - 1, i)
             out += len(name)
             try:
-                self.features[i].count = count
+                features[i].count = count
             except TypeError:
                 raise TypeError(f"the count of {key!r} is not a number: {count!r}") from None
-            if not 0 <= self.features[i].count < INFINITY:
+            if not 0 <= features[i].count < INFINITY:
                 raise ValueError(f"counts must be finite and not negative, but {key!r} has {count}")
-        self.count = len(names)
+
+
+@cython.final
+cdef class DictReader(Reader):
+    cdef Reader twin(self):
+        return DictReader()
+
+    cdef prepare(self, document):
+        return <Bag?>document
+
+    cdef int read(self, PyObject* prepared) except -1 nogil:
+        self.count = (<Bag>prepared).count
+        self.features = <Feature*>self.storage.reserve(self.count * sizeof(Feature))
+        memcpy(self.features, (<Bag>prepared).memory.data, self.count * sizeof(Feature))
         return 0
 
 
@@ -144,19 +179,26 @@ cdef class TextReader(Reader):
     cdef bint pairs, pieces, presence
     cdef Buffer seen
 
-    def __init__(self, *, bint tweets, bint pairs, bint pieces, bint presence):
-        self.tokenizer = Tokenizer(tweets)
+    def __init__(self, *, bint tweets, bint pairs, bint pieces, bint presence, bint bare_links=True):
+        self.tokenizer = Tokenizer(tweets, bare_links)
         self.pairs, self.pieces, self.presence = pairs, pieces, presence
         self.seen = Buffer()
+
+    cdef Reader twin(self):
+        return TextReader(tweets=self.tokenizer.tweets, pairs=self.pairs, pieces=self.pieces,
+                          presence=self.presence, bare_links=self.tokenizer.bare_links)
+
+    cdef prepare(self, document):
+        return self.tokenizer.clean(as_text(document))
 
     def check(self, list documents):
         for document in documents:
             as_text(document)
 
     def tokens(self, text):
-        """The cleaned text, and each token's spelling and span in it."""
-        cleaned = self.tokenizer.clean(as_text(text))
-        self.tokenizer.split(cleaned, True)
+        """The cleaned text, and for each token its spelling, its span and whether it is a word."""
+        cleaned = self.prepare(text)
+        self.tokenizer.split(<PyObject*>cleaned, True)
         cdef const char* spelling = self.tokenizer.spelling.data
         return cleaned, [
             (spelling[token.start:token.start + token.size].decode("utf-8"), token.begin, token.end,
@@ -164,12 +206,13 @@ cdef class TextReader(Reader):
             for token in self.tokenizer.tokens[:self.tokenizer.count]
         ]
 
-    cdef int read(self, document) except -1:
-        self.tokenizer.split(self.tokenizer.clean(as_text(document)), False)
+    cdef int read(self, PyObject* prepared) except -1 nogil:
+        self.tokenizer.split(prepared, False)
         self.count = 0
         if not self.tokenizer.count:
             return 0
         cdef Token* last = self.tokenizer.tokens + self.tokenizer.count - 1
+        # Tokens and pairs, a piece for each byte, and the pieces that `note_pieces` writes ahead.
         cdef Py_ssize_t most = 2 * self.tokenizer.count + 7 + self.pieces * (last.start + last.size)
         self.features = <Feature*>self.storage.reserve(most * sizeof(Feature))
         cdef Feature* end = self.note_tokens(self.features)
@@ -179,7 +222,7 @@ cdef class TextReader(Reader):
             end = self.note_pieces(end)
         return self.fold_repeats(end - self.features)
 
-    cdef Feature* note_tokens(self, Feature* feature) noexcept:
+    cdef Feature* note_tokens(self, Feature* feature) noexcept nogil:
         cdef const char* spelling = self.tokenizer.spelling.data
         cdef const Token* token = self.tokenizer.tokens
         cdef Py_ssize_t i, reach = 0, full_reach = NEGATION_REACH * self.tokenizer.tweets
@@ -190,13 +233,13 @@ cdef class TextReader(Reader):
                 kind = NEGATED if token.sort == WORD else TOKEN
                 reach = reach - 1 if token.sort in (WORD, PLACEHOLDER) else 0
             feature = note(feature, kind, 0, spelling + token.start, token.size, i)
-            (feature - 1).telling = token.sort <= EMOJI
+            (feature - 1).is_word = token.sort <= EMOJI
             if negates(spelling + token.start, token.size):
                 reach = full_reach
             token += 1
         return feature
 
-    cdef Feature* note_pairs(self, Feature* feature) noexcept:
+    cdef Feature* note_pairs(self, Feature* feature) noexcept nogil:
         cdef const char* spelling = self.tokenizer.spelling.data
         cdef Py_ssize_t i, start = 0, end = 0
         cdef Token* token
@@ -207,7 +250,7 @@ cdef class TextReader(Reader):
             start = token.start
         return note(feature, PAIR, 1, spelling + start, end + 5 - start, self.tokenizer.count)
 
-    cdef Feature* note_pieces(self, Feature* feature) noexcept:
+    cdef Feature* note_pieces(self, Feature* feature) noexcept nogil:
         cdef Py_ssize_t i, k
         cdef Token* token
         cdef const char *start
@@ -235,18 +278,18 @@ cdef class TextReader(Reader):
                 start, end = next_character(start), next_character(end)
         return feature
 
-    cdef int fold_repeats(self, Py_ssize_t count) except -1:
+    cdef int fold_repeats(self, Py_ssize_t count) except -1 nogil:
         """Keep each feature once, with its number of occurrences unless only presence counts."""
         cdef size_t at, mask = 511
         while mask < <size_t>count * 8:
             mask = 2 * mask + 1
-        cdef uint32_t* seen = <uint32_t*>self.seen.reserve(4 * (mask + 1))
+        cdef uint32_t* seen = <uint32_t*>self.seen.reserve(sizeof(uint32_t) * (mask + 1))
         cdef Feature* features = self.features
         cdef Py_ssize_t i, kept = 0
         cdef const uint64_t* slots = self.index.slots
         cdef int shift = self.index.shift
         cdef uint64_t hash
-        memset(seen, 0, 4 * (mask + 1))
+        memset(seen, 0, sizeof(uint32_t) * (mask + 1))
         for i in range(count):
             hash = features[i].hash
             prefetch(slots + (hash >> shift))  # so that it has arrived by the time of the look-up

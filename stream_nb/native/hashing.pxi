@@ -17,6 +17,7 @@ cdef extern from *:
     int trailing_zeros "__builtin_ctzll"(uint64_t) noexcept nogil
 
 cdef enum:
+    CACHE_LINE = 64
     SLACK = 32  # bytes past a buffer's size that may be touched, so that short names need no exact sizes
 
 
@@ -31,18 +32,19 @@ cdef class Buffer:
     def __dealloc__(self):
         free(self.block)
 
-    cdef inline char* reserve(self, size_t size) except NULL:
+    cdef inline char* reserve(self, size_t size) except NULL nogil:
         if size + SLACK > self.capacity:
             self.grow(size + size // 2 + SLACK)
         return self.data
 
-    cdef int grow(self, size_t size) except -1:
+    cdef int grow(self, size_t size) except -1 nogil:
         cdef size_t skew = self.data - self.block
-        cdef char* block = <char*>realloc(self.block, size + 64)
+        cdef char* block = <char*>realloc(self.block, size + CACHE_LINE)
         if block == NULL:
-            raise MemoryError()
-        prefer_huge_pages(block, size + 64)
-        self.block, self.data = block, block + (-<size_t>block & 63)
+            with gil:
+                raise MemoryError()
+        prefer_huge_pages(block, size + CACHE_LINE)
+        self.block, self.data = block, block + (-<size_t>block & (CACHE_LINE - 1))
         if self.data != block + skew:
             memmove(self.data, block + skew, self.capacity)
         self.capacity = size
@@ -82,10 +84,11 @@ cdef inline uint64_t hash_name(char kind, const char* name, size_t size) noexcep
 
 cdef uint64_t hash_text(str text, uint64_t state) noexcept:
     """Hash a string alike in every process. Snapshots store these: it must never change."""
-    cdef const char* at = <const char*>PyUnicode_DATA(text)
-    cdef size_t size = PyUnicode_GET_LENGTH(text) * PyUnicode_KIND(text)
+    cdef const char* at = <const char*>PyUnicode_DATA(<PyObject*>text)
+    cdef int width = PyUnicode_KIND(<PyObject*>text)
+    cdef size_t size = PyUnicode_GET_LENGTH(<PyObject*>text) * width
     cdef uint64_t last = 0
-    state = mix(state ^ 0x243F6A8885A308D3ULL, (size * 8 + PyUnicode_KIND(text)) ^ 0x13198A2E03707344ULL)
+    state = mix(state ^ 0x243F6A8885A308D3ULL, (size * 8 + width) ^ 0x13198A2E03707344ULL)
     while size >= 8:
         state = mix(state ^ load(at), 0xA4093822299F31D1ULL) + state
         at += 8

@@ -1,5 +1,9 @@
 # The counts: a row for each feature, in order of first sight, and a column for each class.
 
+cdef extern from *:
+    const size_t HASH "sizeof(uint64_t)"  # the bytes of a row's hash
+    const size_t COUNT "sizeof(double)"  # and of each of its counts
+
 cdef double DUST = 1e-9  # a count this small beside the amount taken from it is rounding error
 
 
@@ -16,7 +20,7 @@ cdef class Table:
     def __cinit__(self):
         self.index, self.rows, self.names, self.ends = Index(), Buffer(), Buffer(), Buffer()
         self.work = Buffer()
-        self.stride = 8
+        self.stride = HASH
         self.reserve(0, 0)
         self.offsets()[0] = 0
 
@@ -27,7 +31,7 @@ cdef class Table:
         return <uint64_t*>(self.rows.data + row * self.stride)
 
     cdef inline double* counts(self, Py_ssize_t row) noexcept nogil:
-        return <double*>(self.rows.data + row * self.stride + 8)
+        return <double*>(self.rows.data + row * self.stride + HASH)
 
     cdef inline int reserve(self, Py_ssize_t rows, size_t name_bytes) except -1:
         self.index.reserve(self.size + rows)
@@ -36,14 +40,18 @@ cdef class Table:
         self.names.reserve((self.offsets()[self.used] if self.used else 0) + name_bytes)
         return 0
 
-    cdef void guess(self, Reader reader) noexcept:
+    cdef inline Py_ssize_t find(self, char kind, const char* name, size_t size) noexcept nogil:
+        """The row of a feature whose name lies in a Buffer, or -1."""
+        return self.index.find(hash_name(kind, name, size), self.rows.data, self.stride)
+
+    cdef void guess(self, Feature* features, Py_ssize_t count) noexcept nogil:
         """Set each feature's row to the first that may be its own, and ask for that memory."""
         cdef const uint64_t* slots = self.index.slots
         cdef const char* rows = self.rows.data
         cdef size_t at, stride = self.stride, mask = self.index.mask
         cdef int shift = self.index.shift
-        cdef Feature* feature = reader.features
-        cdef Feature* end = feature + reader.count
+        cdef Feature* feature = features
+        cdef Feature* end = feature + count
         cdef uint64_t slot, hash
         while feature < end:
             hash = feature.hash
@@ -56,34 +64,33 @@ cdef class Table:
             prefetch(rows + feature.row * stride)
             feature += 1
 
-    cdef void confirm(self, Reader reader) noexcept:
+    cdef void confirm(self, Feature* features, Py_ssize_t count) noexcept nogil:
         """Correct the rare guess that shares only half of its hash."""
         cdef const char* rows = self.rows.data
         cdef size_t stride = self.stride
-        cdef Feature* feature = reader.features
+        cdef Feature* feature = features
         cdef const void* found
         cdef Py_ssize_t i
-        for i in range(reader.count):
+        for i in range(count):
             found = <const void*>(rows + feature.row * stride) if feature.row >= 0 else <const void*>feature
             if load(found) != feature.hash:
                 feature.row = self.index.find(feature.hash, rows, stride)
             feature += 1
 
-    cdef double add(self, Reader reader, Py_ssize_t column, double weight) except -1:
+    cdef double add(self, Feature* features, Py_ssize_t count, Py_ssize_t column, double weight) except -1:
         """Count a document that has been looked up; return how much was added."""
-        cdef Feature** new = <Feature**>self.work.reserve(reader.count * sizeof(Feature*))
-        cdef Feature* features = reader.features
+        cdef Feature** new = <Feature**>self.work.reserve(count * sizeof(Feature*))
         cdef size_t name_bytes = 0
         cdef double total = 0
         cdef Py_ssize_t i, news = 0
-        for i in range(reader.count):
+        for i in range(count):
             new[news] = features + i
             news += features[i].row < 0
             name_bytes += features[i].size + 1
         self.reserve(news, name_bytes)
         for i in range(news):
             new[i].row = self.append(new[i])
-        for i in range(reader.count):
+        for i in range(count):
             self.counts(features[i].row)[column] += features[i].count * weight
             total += features[i].count
         return total * weight
@@ -106,8 +113,8 @@ cdef class Table:
         self.size += 1
         return row
 
-    cdef bint holds(self, Reader reader, Py_ssize_t column, double weight) noexcept:
-        for feature in reader.features[:reader.count]:
+    cdef bint holds(self, Feature* features, Py_ssize_t count, Py_ssize_t column, double weight) noexcept:
+        for feature in features[:count]:
             if feature.count and (
                 feature.row < 0
                 or self.counts(feature.row)[column] < feature.count * weight * (1 - DUST)
@@ -115,16 +122,20 @@ cdef class Table:
                 return False
         return True
 
-    cdef double subtract(self, Reader reader, Py_ssize_t column, double weight) except -1:
-        """Uncount a document, stopping at zero and removing the features left with nothing."""
+    cdef double subtract(self, Feature* features, Py_ssize_t count, Py_ssize_t column, double weight,
+                         double negligible) except -1:
+        """Uncount a document, and remove the features that are left with nothing.
+
+        A count stops at zero, and becomes zero if it would be `negligible` or rounding error.
+        """
         cdef double* counts
         cdef double amount, total = 0
         cdef Py_ssize_t c
-        for feature in reader.features[:reader.count]:
+        for feature in features[:count]:
             if feature.row < 0 or not self.hash(feature.row)[0]:
                 continue
             counts, amount = self.counts(feature.row), feature.count * weight
-            if counts[column] - amount <= amount * DUST:
+            if counts[column] - amount <= max(amount * DUST, negligible):
                 amount = counts[column]
             counts[column] -= amount
             total += amount
@@ -168,22 +179,22 @@ cdef class Table:
 
     cdef int add_column(self) except -1:
         cdef Py_ssize_t row
-        cdef size_t stride = self.stride + 8
+        cdef size_t stride = self.stride + COUNT
         cdef char* rows = self.rows.reserve(self.used * stride)
         for row in reversed(range(self.used)):
             memmove(rows + row * stride, rows + row * self.stride, self.stride)
-            memset(rows + row * stride + self.stride, 0, 8)
+            memset(rows + row * stride + self.stride, 0, COUNT)
         self.stride = stride
         self.classes += 1
         return 0
 
     cdef void drop_column(self, Py_ssize_t column) noexcept:
         cdef Py_ssize_t row
-        cdef size_t stride = self.stride - 8, before = 8 + 8 * column
+        cdef size_t stride = self.stride - COUNT, before = HASH + COUNT * column
         cdef char* rows = self.rows.data
         for row in range(self.used):
             memmove(rows + row * stride, rows + row * self.stride, before)
-            memmove(rows + row * stride + before, rows + row * self.stride + before + 8, stride - before)
+            memmove(rows + row * stride + before, rows + row * self.stride + before + COUNT, stride - before)
         self.stride = stride
         self.classes -= 1
 
@@ -219,7 +230,7 @@ cdef class Table:
         cdef Buffer padded = Buffer(), hashed = Buffer()
         cdef char* first = padded.reserve(names.shape[0])
         cdef char* name = first
-        cdef uint64_t* hashes = <uint64_t*>hashed.reserve(8 * rows)
+        cdef uint64_t* hashes = <uint64_t*>hashed.reserve(sizeof(uint64_t) * rows)
         cdef Feature feature
         self.reserve(rows, names.shape[0])
         with nogil:

@@ -2,6 +2,7 @@
 
 cdef enum:
     LONGEST_TOKEN = 48  # characters; the rest of a longer word is dropped
+    LONGEST_HOST = 253  # characters in a domain name
     MOST_TOKENS = 2000  # per post, so that one huge message cannot flood the table
 
 cdef enum:  # character classes, kept above the folded code point
@@ -62,11 +63,16 @@ for _code in range(128):
     CHARACTERS[_code] = classify(_code)
 
 
+cdef uint32_t classify_and_remember(uint32_t code) except 0 with gil:
+    CHARACTERS[code] = classify(code)
+    return CHARACTERS[code]
+
+
 def _decode_entity(match):
     return html.unescape(match[0])
 
 
-cdef inline char* put(char* out, uint32_t code) noexcept:
+cdef inline char* put(char* out, uint32_t code) noexcept nogil:
     """Append a code point as UTF-8."""
     cdef int extra
     if code < 0x80:
@@ -81,30 +87,30 @@ cdef inline char* put(char* out, uint32_t code) noexcept:
     return out + 1
 
 
-cdef inline char* put_all(char* out, const char* word) noexcept:
+cdef inline char* put_all(char* out, const char* word) noexcept nogil:
     memcpy(out, word, strlen(word))
     return out + strlen(word)
 
 
-cdef inline bint starts(const uint32_t* at, const char* prefix) noexcept:
+cdef inline bint starts(const uint32_t* at, const char* prefix) noexcept nogil:
     for i in range(strlen(prefix)):
         if at[i] & CODE != <uint32_t>prefix[i]:
             return False
     return True
 
 
-cdef inline bint among(uint32_t character, const char* choices) noexcept:
+cdef inline bint among(uint32_t character, const char* choices) noexcept nogil:
     cdef bint found = False
     for i in range(strlen(choices)):
         found |= character & CODE == <uint32_t>choices[i]
     return found
 
 
-cdef inline bint is_flag_half(uint32_t character) noexcept:
+cdef inline bint is_flag_half(uint32_t character) noexcept nogil:
     return 0x1F1E6 <= character & CODE <= 0x1F1FF
 
 
-cdef inline int emoticon_size(const uint32_t* at) noexcept:
+cdef inline int emoticon_size(const uint32_t* at) noexcept nogil:
     if starts(at, "<3"):
         return 0 if at[2] & DIGIT else 2
     if not among(at[0], ":;="):
@@ -117,12 +123,12 @@ cdef inline int emoticon_size(const uint32_t* at) noexcept:
     return 0
 
 
-cdef inline uint64_t zero_bytes(uint64_t word) noexcept:
+cdef inline uint64_t zero_bytes(uint64_t word) noexcept nogil:
     """The top bit of each byte that is zero. No byte may be above 127."""
     return ~(word + 0x7F7F7F7F7F7F7F7FULL) & 0x8080808080808080ULL
 
 
-cdef inline Py_ssize_t copy_simple_word(const uint32_t* at, const char* letters, char* out) noexcept:
+cdef inline Py_ssize_t copy_simple_word(const uint32_t* at, const char* letters, char* out) noexcept nogil:
     """Copy the commonest sort of word, ASCII letters that need no rule; return its size, or 0.
 
     Eight letters go at once, as the end of a loop over single ones is mispredicted in every word.
@@ -146,7 +152,7 @@ cdef inline Py_ssize_t copy_simple_word(const uint32_t* at, const char* letters,
     return size
 
 
-cdef inline const uint32_t* copy_post_word(const uint32_t* at, char** cursor) noexcept:
+cdef inline const uint32_t* copy_post_word(const uint32_t* at, char** cursor) noexcept nogil:
     """Copy a word or hashtag with its inner apostrophes, cutting runs of a letter to two."""
     cdef char* out = cursor[0]
     cdef char* first = out
@@ -174,27 +180,31 @@ cdef class Tokenizer:
     """Spells a text's tokens as `<s> one two </s>`, of which every feature is a slice."""
 
     cdef bint tweets
+    cdef bint bare_links  # whether links with no scheme are masked, as from features version 2
     cdef bint ascii  # whether the last text was
     cdef Buffer folded, letters, origins, spelling, found
     cdef Token* tokens
     cdef Py_ssize_t count
 
-    def __cinit__(self, bint tweets):
-        self.tweets = tweets
+    def __cinit__(self, bint tweets, bint bare_links):
+        self.tweets, self.bare_links = tweets, tweets and bare_links
         self.folded, self.letters, self.origins = Buffer(), Buffer(), Buffer()
         self.spelling, self.found = Buffer(), Buffer()
 
     cdef str clean(self, str text):
+        cdef bint narrow = PyUnicode_KIND(<PyObject*>text) == 1  # Latin-1, which is always in NFC
+        if narrow and not memchr(PyUnicode_DATA(<PyObject*>text), c'&', len(text)):
+            return text
         if self.tweets and "&" in text and ";" in text:
             # By far the commonest entity is spared the regular expression.
             common = text.count("&") == text.count("&amp;")
             text = text.replace("&amp;", "&") if common else _ENTITY.sub(_decode_entity, text)
-        return text if PyUnicode_KIND(text) == 1 else unicodedata.normalize("NFC", text)
+        return text if PyUnicode_KIND(<PyObject*>text) == 1 else unicodedata.normalize("NFC", text)
 
-    cdef Py_ssize_t fold(self, str text, bint traced) except -1:
+    cdef Py_ssize_t fold(self, PyObject* text, bint traced) except -1 nogil:
         """Classify each character, with a space before the first and spaces after the last."""
         cdef Py_ssize_t i, size = 0, length = PyUnicode_GET_LENGTH(text)
-        cdef uint32_t* out = <uint32_t*>self.folded.reserve(4 * (length + 5)) + 1
+        cdef uint32_t* out = <uint32_t*>self.folded.reserve(sizeof(uint32_t) * (length + 5)) + 1
         cdef Py_ssize_t* origins = NULL
         cdef const void* data = PyUnicode_DATA(text)
         cdef int width = PyUnicode_KIND(text)
@@ -211,7 +221,7 @@ cdef class Tokenizer:
             character = CHARACTERS[code]
             if character <= INVISIBLE:
                 if not character:
-                    character = CHARACTERS[code] = classify(code)
+                    character = classify_and_remember(code)
                 if character == INVISIBLE:
                     continue
             if traced:
@@ -223,7 +233,7 @@ cdef class Tokenizer:
         (out - 1)[0] = out[size] = out[size + 1] = out[size + 2] = out[size + 3] = SPACE | 32
         return size
 
-    cdef int split(self, str text, bint traced) except -1:
+    cdef int split(self, PyObject* text, bint traced) except -1 nogil:
         """Tokenize a cleaned text. Only a traced split gives true `begin` and `end` positions."""
         cdef Py_ssize_t size = self.fold(text, traced)
         cdef Py_ssize_t most = min(size, MOST_TOKENS) if self.tweets else size
@@ -234,6 +244,7 @@ cdef class Tokenizer:
         for i in range(size):
             letters[i] = <char>(first[i] if first[i] >> 7 == LETTER >> 7 else 0)
         memset(letters + size, 0, 16)
+        # Up to four bytes a character, a placeholder and a space for each token, and both ends.
         cdef char* spelling = self.spelling.reserve(4 * size + 8 * most + 16)
         cdef char* out = put_all(spelling, "<s> ")
         cdef Token* token
@@ -251,7 +262,9 @@ cdef class Tokenizer:
                 token.size, out[simple] = simple, 32
                 at, out, token = at + simple + 1, out + simple + 1, token + 1
                 continue
-            if simple:
+            if self.bare_links and at[simple] & CODE != 32 and starts_bare_link(at):
+                at = read_link(at, &out, &token.sort)
+            elif simple:
                 at, out = at + simple, out + simple
             elif tweets and not at[0] & SOLO:
                 at = read_post_token(at, &out, &token.sort)
@@ -269,7 +282,7 @@ cdef class Tokenizer:
         return 0
 
 
-cdef inline const uint32_t* read_plain_token(const uint32_t* at, char** out) noexcept:
+cdef inline const uint32_t* read_plain_token(const uint32_t* at, char** out) noexcept nogil:
     cdef const uint32_t* first = at
     cdef uint32_t continues = MARK if at[0] & SOLO else IN_WORD
     while at == first or at[0] & continues:
@@ -279,15 +292,52 @@ cdef inline const uint32_t* read_plain_token(const uint32_t* at, char** out) noe
     return at
 
 
-cdef inline const uint32_t* read_post_token(const uint32_t* at, char** out, Sort* sort) noexcept:
+cdef inline bint in_host(uint32_t character) noexcept nogil:
+    return character & ALPHANUMERIC != 0 and character & CODE < 128
+
+
+cdef inline bint starts_bare_link(const uint32_t* first) noexcept nogil:
+    """Whether a link with no scheme starts here, such as `bit.ly/3x` or `example.com`.
+
+    People leave out the space after a full stop, so a host with no path needs a common ending.
+    """
+    cdef const uint32_t* at = first
+    cdef const uint32_t* ending = NULL  # what follows the last dot
+    cdef Py_ssize_t i
+    if not in_host(at[0]):
+        return False
+    while at - first < LONGEST_HOST and (in_host(at[0]) or among(at[0], ".-") and in_host(at[1])):
+        if at[0] & CODE == c'.':
+            ending = at + 1
+        at += 1
+    if ending == NULL or not 2 <= at - ending <= 8 or at[0] & IN_WORD or at[0] & CODE == c'@':
+        return False
+    if starts(first - 1, "@") or among((first - 1)[0], ".-") and in_host((first - 2)[0]):
+        return False  # an e-mail address, or the middle of a name that was no link
+    for i in range(at - ending):
+        if not ending[i] & LETTER:
+            return False
+    if at[0] & CODE == c'/' and (in_host(at[1]) or among(at[1], "@#~?")):
+        return True
+    return at - ending == 3 and (
+        starts(ending, "com") or starts(ending, "org") or starts(ending, "net")
+        or starts(ending, "gov") or starts(ending, "edu")
+    ) or at - first > 6 and starts(at - 6, ".co.uk")
+
+
+cdef inline const uint32_t* read_link(const uint32_t* at, char** out, Sort* sort) noexcept nogil:
+    while 32 < at[0] & CODE < 127:
+        at += 1
+    out[0], sort[0] = put_all(out[0], "<link>"), PLACEHOLDER
+    return at
+
+
+cdef inline const uint32_t* read_post_token(const uint32_t* at, char** out, Sort* sort) noexcept nogil:
     cdef int i, size
     if at[0] & ALPHANUMERIC:
         if not (starts(at, "http://") or starts(at, "https://") or starts(at, "www.")):
             return copy_post_word(at, out)
-        while 32 < at[0] & CODE < 127:
-            at += 1
-        out[0], sort[0] = put_all(out[0], "<link>"), PLACEHOLDER
-        return at
+        return read_link(at, out, sort)
     if starts(at, "#") and at[1] & ALPHANUMERIC:
         return copy_post_word(at, out)
     if starts(at, "@") and at[1] & ALPHANUMERIC and not (at - 1)[0] & ALPHANUMERIC:

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from stream_nb import TextClassifier
-from stream_nb._evaluation import Evaluation
+from stream_nb.internals import Evaluation
 
 
 def rows(path, text, label):

@@ -27,7 +27,7 @@ class TopicAddress:
                 "Credentials go in the [kafka] table or STREAM_NB_KAFKA_*, not the address."
             )
         match = re.fullmatch(r"(?i)kafka://([^/\s]+)/([\w.-]{1,249})/?", text, re.ASCII)
-        if not match:
+        if not match or match[2] in (".", ".."):
             raise CommandError(f"{text} is not of the form kafka://host:port/topic.")
         return cls(match[1], match[2])
 
@@ -37,6 +37,11 @@ class TopicAddress:
     @property
     def identity(self) -> Self:
         return self
+
+    @property
+    def is_template(self) -> bool:
+        """Whether it stands for one topic for each label. `parse` never gives such an address."""
+        return "{label}" in self.name
 
     def is_endless(self, streaming: Streaming) -> bool:
         return not streaming.until_end
@@ -56,7 +61,8 @@ class TopicAddress:
         return kind(self.cluster(network), self, options)
 
     def sink(self, options: WriteOptions, network: Network) -> Sink:
-        from .sink import TopicSink, TransactionalTopicSink
+        from .sink import TopicSink
+        from .transactions import TransactionalTopicSink
 
         kind = TransactionalTopicSink if options.transactional else TopicSink
         return kind(self.cluster(network), self, options)

@@ -1,52 +1,53 @@
 """Connecting to a cluster: failing at start with the cause, and waiting out later outages."""
 
 import logging
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from ...errors import CommandError, Stopped
 from ..options import Network
 from . import options
-from .address import TopicAddress
-from .client import Admin, Client, Options, Refused, TopicInfo, Unavailable
+from .clients import open_client
+from .clients.errors import Refused, Unavailable
+from .clients.protocols import Consumer
+from .diagnosis import diagnose, is_about_credentials
 
 log = logging.getLogger("stream_nb")
 
 T = TypeVar("T")
 
-_PATIENCE = 10  # seconds of trying before a start fails
-_CAUSES = {
-    ("uthenticat", "SaslAuth"): "the login was refused; check the SASL user name and password",
-    ("ertificate", "CERTIFICATE"): "the broker's certificate was not accepted; check ssl_cafile",
-    ("resolve", "DNS", "Name or service"): "the host name is unknown; check the address",
-    ("refused", "REFUSED"): "nothing listens there; check the address, and that Kafka is running",
-}
+START_TIMEOUT = 10  # seconds of trying before a start fails
+_RETRY_AFTER = 0.2  # seconds
 
 
 class Cluster:
     def __init__(self, servers: str, network: Network) -> None:
         self.servers, self.stop, self.health = servers, network.stop, network.health
-        connection = network.settings
-        chosen = options.normalise(connection.kafka)
-        self._secrets = [value for name, value in chosen.items() if options.is_secret(name)]
-        self._logs_in = "SASL" in chosen.get("security_protocol", "")
-        self.client = _client(connection.client, servers, chosen)
+        self.clock = network.health.clock
+        self._group = network.group
+        self._options = options.normalise(network.settings.kafka)
+        self.transactional_prefix = str(self._options.pop("transactional_id_prefix", "stream-nb-"))
+        self.compresses = self._options.get("compression_type", "none") != "none"
+        self.client = open_client(network.settings.client, servers, self._options)
+
+    def reader(self, topic: str, group: str | None = None) -> Consumer:
+        """A consumer that reads from the offsets that it is given."""
+        return self.connect(lambda: self.client.reader(topic, group or self._group or "stream-nb"))
 
     def connect(self, attempt: Callable[[], T]) -> T:
         """Something that must work soon, or the command cannot start."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = self.clock() + START_TIMEOUT
         while True:
             try:
                 return attempt()
             except (Unavailable, Refused) as error:
                 if self.stop.is_set():
                     raise Stopped from None
-                if isinstance(error, Refused) or time.monotonic() > deadline:
-                    raise CommandError(
-                        f"Cannot use Kafka at {self.servers}: {self.diagnose(error)}."
-                    ) from None
-                time.sleep(0.2)
+                final = isinstance(error, Refused) or is_about_credentials(error)
+                if final or self.clock() > deadline:
+                    cause = self.diagnose(error)
+                    raise CommandError(f"Cannot use Kafka at {self.servers}: {cause}.") from None
+                self.stop.wait(_RETRY_AFTER)
 
     def persist(self, attempt: Callable[[], T]) -> T:
         """Something that is tried until the broker is back, or a stop is asked for."""
@@ -56,43 +57,8 @@ class Cluster:
                 return attempt()
             except (Unavailable, Refused) as error:  # a broker on its way down may refuse
                 log.warning("Waiting for Kafka at %s: %s.", self.servers, self.diagnose(error))
-                if self.stop.wait(0.2):
+                if self.stop.wait(_RETRY_AFTER):
                     raise Stopped from None
 
-    def admin(self) -> Admin:
-        return self.connect(self.client.admin)
-
-    def require(self, admin: Admin, topic: TopicAddress) -> TopicInfo:
-        for _ in range(4):  # a topic takes a moment to show after it is created
-            if info := self.connect(lambda: admin.describe(topic.name)):
-                return info
-            time.sleep(0.25)
-        raise CommandError(
-            f"The topic {topic.name} does not exist at {self.servers}. Check its name, or "
-            f"create it with: stream-nb topics {topic}"
-        )
-
     def diagnose(self, error: Exception) -> str:
-        text = " ".join(str(error).split()).rstrip(".")
-        for secret in filter(None, self._secrets):
-            text = text.replace(secret, "***")
-        for signs, cause in _CAUSES.items():
-            if any(sign in text for sign in signs):
-                return f"{cause} ({text})"
-        if self._logs_in and "disconnected" in text:  # kafka-python can lose the broker's reason
-            return f"the broker hung up; check the SASL user name and password ({text})"
-        if isinstance(error, Unavailable):
-            return f"{text} (is it running, and does security_protocol match its listener?)"
-        return text
-
-
-def _client(name: str, servers: str, chosen: Options) -> Client:
-    if name == "kafka-python":
-        from .python_client import PythonClient
-
-        return PythonClient(servers, chosen)
-    try:
-        from .confluent_client import ConfluentClient
-    except ModuleNotFoundError:
-        raise CommandError("This client is an extra: pip install confluent-kafka") from None
-    return ConfluentClient(servers, chosen)
+        return diagnose(error, self._options)

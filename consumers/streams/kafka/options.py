@@ -1,10 +1,9 @@
 """Users' client options. Either library's spelling works with both, for the common ones."""
 
 from pathlib import Path
-from typing import Any
 
 from ...errors import CommandError
-from .client import Options
+from .clients.protocols import Options
 
 # kafka-python's name to librdkafka's, where the two differ by more than dots.
 _LIBRDKAFKA = {
@@ -17,10 +16,11 @@ _LIBRDKAFKA = {
     "ssl_crlfile": "ssl.crl.location",
 }
 _ALIASES = {dotted.replace(".", "_"): name for name, dotted in _LIBRDKAFKA.items()} | {
-    "sasl_mechanisms": "sasl_mechanism"
+    "sasl_mechanisms": "sasl_mechanism",
+    "compression_codec": "compression_type",
 }
 _OURS = {
-    *("bootstrap_servers", "group_id", "transactional_id", "acks", "enable_idempotence"),
+    *("bootstrap_servers", "group_id", "acks", "enable_idempotence"),
     *("enable_auto_commit", "auto_offset_reset", "isolation_level"),
     *("key_serializer", "value_serializer", "key_deserializer", "value_deserializer"),
 }
@@ -30,10 +30,17 @@ def normalise(options: Options) -> Options:
     """Under kafka-python's names."""
     named = {key.replace(".", "_").replace("-", "_"): value for key, value in options.items()}
     named = {_ALIASES.get(name, name): value for name, value in named.items()}
+    if "transactional_id" in named:
+        raise CommandError(
+            "[kafka] transactional_id cannot be set: stream-nb's guarantees rest on each labeller "
+            "having its own. Set transactional_id_prefix."
+        )
     if taken := sorted(named.keys() & _OURS):
         raise CommandError(f"[kafka] {taken[0]} cannot be set: stream-nb's guarantees rest on it.")
     for name in named.keys() & {"security_protocol", "sasl_mechanism"}:
         named[name] = str(named[name]).upper()
+    if "group_protocol" in named:
+        named["group_protocol"] = str(named["group_protocol"]).lower()
     for name in filter(is_secret, named):
         named[name] = str(named[name])
     for name in named.keys() & {"ssl_cafile", "ssl_certfile", "ssl_keyfile", "ssl_crlfile"}:
@@ -44,7 +51,7 @@ def normalise(options: Options) -> Options:
 
 
 def for_librdkafka(options: Options) -> Options:
-    result: dict[str, Any] = {}
+    result: Options = {}
     for name, value in options.items():
         if name == "ssl_check_hostname":
             checked = str(value).lower() not in ("false", "0")

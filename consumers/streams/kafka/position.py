@@ -1,14 +1,28 @@
 """How far a topic has been read."""
 
-from msgspec import Struct
+from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ...errors import CommandError
 from ..protocols import Positions
 
 
+class LastRecord(NamedTuple):
+    """The last record that was read of a partition.
+
+    Each new leader has a higher epoch. So if the log has this offset with this epoch, it has the
+    very record that we read, and all those before it.
+    """
+
+    offset: int
+    leader_epoch: int
+
+
 class TopicPosition(Struct, frozen=True):
     topic_id: str | None  # shows that a topic was recreated under the same name
     offsets: dict[int, int]  # the next to read, by partition
+    last_records: dict[int, LastRecord] = field(default_factory=dict)  # by partition
 
     def describe(self) -> str:
         return ", ".join(f"partition {partition}: {at:,}" for partition, at in self.offsets.items())
@@ -25,4 +39,6 @@ class TopicPosition(Struct, frozen=True):
             raise CommandError(
                 f"{model} overlaps another model: both have read {key}, partition {shared}."
             )
-        return TopicPosition(self.topic_id, other.offsets | self.offsets)
+        return TopicPosition(
+            self.topic_id, other.offsets | self.offsets, other.last_records | self.last_records
+        )

@@ -1,172 +1,208 @@
-"""A topic as a sink, plain or in transactions."""
+"""A topic as a sink; or one topic for each label, all through one producer."""
 
+import contextlib
+import re
 import time
-import uuid
-import zlib
-from collections.abc import Callable, Sequence
-from concurrent import futures
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import msgspec
-
-from ...daemons.threads import in_background
 from ...errors import CommandError, Stopped
 from ..options import WriteOptions
-from ..protocols import GroupOffsets, TransactionAborted
 from ..records import Origins
+from . import acls
 from .address import TopicAddress
-from .client import TIMEOUT, Producer, Refused, Unavailable
+from .clients.errors import Refused, Unavailable
+from .clients.protocols import Outgoing, Producer
 from .cluster import Cluster
-from .watch import Watch
+from .monitor import Monitor, WatchedTopic
+from .outgoing import outgoing, refuse_too_large
 
-LARGEST_RECORD = 1_000_000  # just under what clients and brokers take by default
-
+_LARGEST_RECORD = 1_000_000  # bytes; just under what readers and brokers take by default
 _MOST_IN_FLIGHT = 32 * 2**20  # bytes; neither client bounds this well
+_BOOKKEEPING = 500  # bytes that a client holds for each record, beside its value
 _GRACE = 3.0  # seconds that a stop still waits for acknowledgements
-_encode = msgspec.json.Encoder().encode
+
+
+class _Destination(NamedTuple):
+    topic: WatchedTopic
+    limit: int | None  # its max.message.bytes, if we may read that
+
+    @property
+    def room(self) -> int:
+        """For a batch or a single value. The rest of the limit is left for keys and framing."""
+        margin = max((self.limit or 0) // 25, 700)
+        return min(max(self.limit - margin, 1), _LARGEST_RECORD) if self.limit else _LARGEST_RECORD
 
 
 class TopicSink:
+    """At an address with `{label}` it has no topic of its own, and only serves its siblings."""
+
     tabular = False
 
-    def __init__(self, cluster: Cluster, topic: TopicAddress, options: WriteOptions) -> None:
-        self.name, self._cluster, self._options = str(topic), cluster, options
-        # The group's generation fences a member that was replaced, so any unique id will do.
-        transactional_id = f"stream-nb-{uuid.uuid4().hex}" if options.transactional else None
-        self._watch = Watch(cluster, topic)
-        self._partitions = len(self._watch.view.ends)
-        self._in_flight = 0
-        self._deadline: float | None = None
-        self._new_producer = lambda: cluster.client.producer(topic.name, transactional_id)
-        self._producer: Producer = cluster.connect(self._new_producer)
-
-    def write(self, records: Sequence[Any], origins: Origins | None = None) -> None:
-        """Records are keyed by id, so that all events of one example stay in order."""
-        values = list(map(_encode, records))
-        if max(map(len, values), default=0) > LARGEST_RECORD:
-            values = list(map(_shortened, records, values))
-        try:
-            keys = [record.id.encode() for record in records]
-        except AttributeError:
-            keys = list(map(_key, records))
-        partitions = origins.partitions() if origins and self._options.keep_order else None
-        if partitions and max(partitions) >= self._partitions:
-            partitions = [partition % self._partitions for partition in partitions]
-        self.send(values, keys, partitions)
-
-    def send(
-        self, values: Sequence[bytes], keys: Sequence[bytes | None], partitions: list[int] | None
+    def __init__(
+        self,
+        cluster: Cluster,
+        address: TopicAddress,
+        options: WriteOptions,
+        transactional_id: str | None = None,
     ) -> None:
-        self._in_flight += sum(map(len, values)) + 500 * len(values)  # with its bookkeeping
-        try:
-            while (taken := self._producer.send(values, keys, partitions)) < len(values):
-                values, keys = values[taken:], keys[taken:]
-                partitions = partitions and partitions[taken:]
+        self.name, self._cluster, self._address = str(address), cluster, address
+        self._options, self._transactional_id = options, transactional_id
+        self._destinations: dict[str, _Destination] = {}
+        self._batch_bytes = _LARGEST_RECORD
+        self._in_flight = 0
+        self._stop_deadline: float | None = None
+        self._monitor = Monitor(cluster)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self._monitor.close)
+            if not address.is_template:
+                self._destinations[address.name] = self._look_up(address)
+            self._producer = cluster.connect(self._new_producer)
+            on_failure.pop_all()
+
+    def write(self, records: Sequence[object], origins: Origins | None = None) -> None:
+        self.write_to(self._address, records, origins)
+
+    def sibling(self, address: TopicAddress) -> "Sibling":
+        """A sink for another topic of this cluster, which shares the producer and transaction."""
+        if address.name not in self._destinations:
+            self._destinations[address.name] = self._look_up(address)
+            with contextlib.suppress(Unavailable, Refused):  # then the first send does it
+                self._producer.prepare(address.name)
+        return Sibling(self, address)
+
+    def write_to(
+        self, address: TopicAddress, records: Sequence[object], origins: Origins | None
+    ) -> None:
+        if not records:
+            return
+        if self.room < self._batch_bytes:  # a producer has one batch size for all its topics
+            self._shrink_batches()
+        destination = self._destinations[address.name]
+        destination.topic.require_same_topic()
+        # The topic's limit applies after compression, so then we cannot tell what will fit.
+        largest = _LARGEST_RECORD if self._cluster.compresses else destination.room
+        count = len(destination.topic.view.partitions)
+        encoded = outgoing(records, origins, self._options, count, largest)
+        if destination.limit and origins and not self._cluster.compresses:
+            refuse_too_large(encoded, origins, address, destination.limit)
+        self.send(address, encoded)
+
+    def send(self, address: TopicAddress, records: Outgoing) -> None:
+        self._in_flight += sum(map(len, records.values)) + _BOOKKEEPING * len(records.values)
+        with self._writing():
+            while (taken := self._producer.send(address.name, records)) < len(records.values):
+                records = records.after(taken)
                 self._keep_waiting()
                 if self._producer.wait(0.25) and not taken:  # so its queue is not the cause
                     time.sleep(0.25)
-        except (Refused, Unavailable) as error:
-            raise self._failure(error) from None
         if self._in_flight > _MOST_IN_FLIGHT:
             self.flush()
 
     def flush(self) -> None:
-        try:
+        with self._writing():
             while not self._producer.wait(0.25):
                 self._keep_waiting()
-        except (Refused, Unavailable) as error:
-            raise self._failure(error) from None
+        self._require_same_topics()
         self._in_flight = 0
 
+    @property
+    def room(self) -> int:
+        """The bytes that fit in one batch, in each topic that is open."""
+        return min((each.room for each in self._destinations.values()), default=_LARGEST_RECORD)
+
     def close(self) -> None:
-        self._watch.close()
+        self._monitor.close()
         self._producer.close()
 
+    def _look_up(self, address: TopicAddress) -> _Destination:
+        topic, monitor = self._monitor.watch(address, "WRITE"), self._monitor
+        try:
+            limit = monitor.ask(lambda admin: admin.max_message_bytes(address.name))
+        except Refused:  # not every service that speaks Kafka's protocol has this request
+            limit = None
+        except Unavailable:
+            limit = self._cluster.persist(
+                lambda: monitor.ask(lambda admin: admin.max_message_bytes(address.name))
+            )
+        return _Destination(topic, limit)
+
+    def _shrink_batches(self) -> None:
+        self.flush()
+        self._replace_producer()
+
+    def _replace_producer(self) -> None:
+        self._producer.close()
+        self._producer = self._cluster.persist(self._new_producer)
+
+    def _new_producer(self) -> Producer:
+        self._batch_bytes = self.room
+        with self._access(), contextlib.ExitStack() as on_failure:
+            producer = self._cluster.client.producer(self._transactional_id, self._batch_bytes)
+            on_failure.callback(producer.close)
+            for name in self._destinations:
+                producer.prepare(name)
+            on_failure.pop_all()
+        return producer
+
+    def _access(self) -> contextlib.AbstractContextManager[None]:
+        return acls.needing(
+            topic=acls.on_topic("WRITE", self._address.name),
+            transactional=acls.on_transactional_ids(self._cluster.transactional_prefix),
+            cluster="the ACL IDEMPOTENT_WRITE on the cluster, or WRITE on a topic",
+        )
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._access():
+                yield
+        except (Refused, Unavailable) as error:
+            self._require_same_topics()
+            raise self._too_large(error) or self._failure(error) from None
+
+    def _require_same_topics(self) -> None:
+        for destination in self._destinations.values():
+            destination.topic.require_same_topic()
+
     def _keep_waiting(self) -> None:
-        self._cluster.health.beat()
-        self._watch.require_same_topic()
-        if self._cluster.stop.is_set():
-            self._deadline = self._deadline or time.monotonic() + _GRACE
-            if time.monotonic() > self._deadline:
+        cluster = self._cluster
+        cluster.health.beat()
+        self._require_same_topics()
+        if cluster.stop.is_set():
+            self._stop_deadline = self._stop_deadline or cluster.clock() + _GRACE
+            if cluster.clock() > self._stop_deadline:
                 raise Stopped
+
+    def _too_large(self, error: Exception) -> CommandError | None:
+        if not re.search("(?i)too.?large", str(error)):
+            return None
+        if all(destination.limit for destination in self._destinations.values()):
+            advice = "Raise that, or restart if it was lowered just now"
+        else:
+            advice = "Grant DESCRIBE_CONFIGS on the topic, so that batches can be cut to fit"
+        return CommandError(
+            f"Cannot write to {self.name}: a record or batch is larger than the topic's "
+            f"max.message.bytes. {advice}."
+        )
 
     def _failure(self, error: Exception) -> Exception:
         return CommandError(f"Cannot write to {self.name}: {self._cluster.diagnose(error)}.")
 
 
-class TransactionalTopicSink(TopicSink):
-    _MOST_FAILURES = 20  # in a row, with the broker reachable
-    _LONGEST = 15.0  # seconds; by then the broker has given a transaction up
+class Sibling:
+    """Its parent's `flush`, `commit` and `close` cover it."""
 
-    def __init__(self, cluster: Cluster, topic: TopicAddress, options: WriteOptions) -> None:
-        super().__init__(cluster, topic, options)
-        self.in_transaction = False
-        self._failures = 0
-        self._began = 0.0
+    tabular = False
 
-    def write(self, records: Sequence[Any], origins: Origins | None = None) -> None:
-        self._begin()
-        super().write(records, origins)
+    def __init__(self, parent: TopicSink, address: TopicAddress) -> None:
+        self.name, self._parent, self._address = str(address), parent, address
 
-    def commit(self, offsets: GroupOffsets) -> None:
-        topic, positions, membership, _ = offsets
-        self._begin()
-        self.flush()
-        try:
-            _in_time(partial(self._producer.commit, topic, positions, membership))
-        except (Refused, Unavailable) as error:
-            raise self._failure(error) from None
-        self.in_transaction, self._failures = False, 0
+    def write(self, records: Sequence[object], origins: Origins | None = None) -> None:
+        self._parent.write_to(self._address, records, origins)
 
-    def _begin(self) -> None:
-        if not self.in_transaction:
-            try:
-                self._producer.begin()
-            except (Refused, Unavailable) as error:
-                raise self._failure(error) from None
-            self.in_transaction, self._began = True, time.monotonic()
+    def flush(self) -> None:
+        self._parent.flush()
 
-    def _keep_waiting(self) -> None:
-        super()._keep_waiting()
-        if time.monotonic() > self._began + self._LONGEST:
-            raise Unavailable("its output was not acknowledged in time")
-
-    def _failure(self, error: Exception) -> Exception:
-        """Undo the transaction. If it did commit after all, the committed offsets will show it."""
-        self._failures += self._watch.reachable
-        if self._failures > self._MOST_FAILURES:
-            return super()._failure(error)
-        try:
-            _in_time(self._producer.abort)
-        except (Refused, Unavailable):
-            self._producer.close()
-            self._producer = self._cluster.persist(self._new_producer)  # its start ends the old one
-        self.in_transaction = False
-        # A member learns only from its next heartbeat that it was replaced.
-        self._cluster.stop.wait(0.1 * self._failures)
-        return TransactionAborted(str(error))
-
-
-def _in_time(call: Callable[[], None]) -> None:
-    """Either client can lose a transaction's request to a broker's restart, and wait for ever."""
-    done = in_background(call, "transaction")
-    if not futures.wait([done], TIMEOUT).done:
-        raise Unavailable("it did not answer in time")
-    done.result()
-
-
-def _key(record: Any) -> bytes | None:
-    if identity := getattr(record, "id", None):
-        return str(identity).encode()
-    text = getattr(record, "text", None)  # without an id, an example is known by its text
-    return None if text is None else b"%08x" % zlib.crc32(text.encode())
-
-
-def _shortened(record: Any, value: bytes) -> bytes:
-    """A huge post must not block its partition, so its answer drops the optional parts."""
-    for name in ("original", "explanation", "text"):
-        if len(value) > LARGEST_RECORD and hasattr(record, "reason") and hasattr(record, name):
-            record = msgspec.structs.replace(record, **{name: None})
-            value = _encode(record)
-    return value
+    def close(self) -> None:
+        pass

@@ -1,13 +1,10 @@
-"""Snapshots through a topic: cut into chunks, taken only when complete, trimmed when old."""
+"""Snapshots through a topic, for machines that share no disk: reading, publishing and trimming."""
 
-import hashlib
+import contextlib
 import io
 import logging
 import threading
 import time
-from dataclasses import dataclass, field
-
-import msgspec
 
 from stream_nb.internals import Snapshot, read_snapshot, write_snapshot
 
@@ -15,137 +12,140 @@ from ...daemons.counters import SnapshotCounters
 from ...errors import CommandError, Stopped
 from ...model.checkpoint import Checkpoint
 from ..options import WriteOptions
+from . import acls
 from .address import TopicAddress
-from .client import OutOfRange, Polled, Unavailable
+from .chunks import CHUNK_BYTES, Assembler, cut
+from .clients.errors import Denied, OutOfRange, Refused, Unavailable
+from .clients.protocols import Outgoing
 from .cluster import Cluster
+from .monitor import Monitor
+from .reading import poll
 from .sink import TopicSink
-from .source import poll
-from .watch import Watch
 
 log = logging.getLogger("stream_nb")
 
-_CHUNK = 512 * 1024
-_MOST_UNFINISHED = 3  # uploads held in memory; a trainer that died leaves one for ever
+_SMALLEST_CHUNK = 1024  # bytes; smaller ones would be mostly key
+_GRACE = 4.0  # seconds that a stop still waits for the last snapshot to be published
 
 
-class _Chunk(msgspec.Struct):
-    """A record's key. Its value is that part of the snapshot file."""
-
-    sha256: str  # of the whole file
-    rank: tuple[int, int, int]  # Checkpoint.rank: which snapshot is ahead, whenever it was sent
-    index: int
-    count: int
-
-
-@dataclass
-class _Upload:
-    rank: tuple[int, int, int]
-    offset: int  # of its first chunk
-    parts: dict[int, bytes] = field(default_factory=dict)
+class WrongTopicError(CommandError):
+    """The topic is not the one to publish to, or no longer. No later snapshot would do better."""
 
 
 class SnapshotTopic:
     """Reads partition 0 to its end, keeping the complete snapshot that is furthest ahead."""
 
-    def __init__(self, cluster: Cluster, topic: TopicAddress) -> None:
-        self.name, self.cluster, self.topic = str(topic), cluster, topic
-        self._watch = Watch(cluster, topic)
-        self._consumer = cluster.connect(lambda: cluster.client.consumer(topic.name, None))
-        self._unfinished: dict[str, _Upload] = {}
-        self._leaders: list[_Upload] = []  # the best two, best first
-        self._fresh: bytes | None = None  # the best one's file, until it is taken
-        self._restart()
+    def __init__(self, cluster: Cluster, address: TopicAddress) -> None:
+        self.name, self.cluster, self.address = str(address), cluster, address
+        self._monitor = Monitor(cluster)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self._monitor.close)
+            self._topic = self._monitor.watch(address, "READ")
+            self._consumer = cluster.reader(address.name)
+            on_failure.pop_all()
+        self._assembler = Assembler(self.name)
+        self._read_from_start()
 
     def newer(self) -> Snapshot | None:
         self._catch_up()
-        data, self._fresh = self._fresh, None
-        return read_snapshot(io.BytesIO(data), self.name) if data else None
+        file = self._assembler.take()
+        return read_snapshot(io.BytesIO(file), self.name) if file else None
 
     def publish(self, snapshot: Snapshot, sink: TopicSink) -> None:
-        rank = Checkpoint.of(snapshot).rank
-        self._watch.refresh()
-        self._catch_up()
-        if self._leaders and self._leaders[0].rank >= rank:
-            if self._leaders[0].rank[:2] > rank[:2]:
+        checkpoint = Checkpoint.of(snapshot)
+        rank, identity = checkpoint.rank, getattr(checkpoint, "identity", None)
+        self._read_before_writing(identity)
+        best = self._assembler.best
+        if best and best[0].rank >= rank:
+            if best[0].rank[:2] > rank[:2]:
                 log.warning("Not publishing: %s holds a snapshot that is further ahead.", self.name)
             return
-        buffer = io.BytesIO()
-        write_snapshot(snapshot, buffer)
-        data = buffer.getbuffer()
-        digest, starts = hashlib.sha256(data).hexdigest(), range(0, len(data), _CHUNK)
-        for index, start in enumerate(starts):
-            key = msgspec.json.encode(_Chunk(digest, rank, index, len(starts)))
-            sink.send([bytes(data[start : start + _CHUNK])], [key], [0])
+        if sink.room < _SMALLEST_CHUNK:
+            raise CommandError(f"The max.message.bytes of {self.name} is too small; raise it.")
+        with io.BytesIO() as buffer:
+            write_snapshot(snapshot, buffer)
+            file = memoryview(buffer.getvalue())
+        for key, value in cut(file, rank, identity, min(CHUNK_BYTES, sink.room)):
+            sink.send(self.address, Outgoing([value], [key], [0]))
+        del file
         sink.flush()
-        del data, buffer
-        self._watch.refresh()
-        self._catch_up()
-        self._fresh = None
-        # Two are kept, so that one which a labeller has begun to read does not vanish.
-        if self._leaders:
-            oldest = {0: min(upload.offset for upload in self._leaders)}
-            self._watch.do(lambda admin: admin.trim(self.topic.name, oldest))
+        self._read_before_writing(identity)  # another model may have begun at the same moment
+        self._assembler.take()  # frees it
+        self._trim()
 
     def close(self) -> None:
-        self._watch.close()
-        if self._watch.reachable:
+        self._monitor.close()
+        if self._monitor.reachable:
             self._consumer.close()
 
-    def _restart(self) -> None:
-        view = self._watch.view
+    def _read_before_writing(self, identity: str | None) -> None:
+        self._topic.refresh()
+        try:
+            self._topic.require_same_topic()
+        except Denied:
+            raise
+        except CommandError as error:
+            raise WrongTopicError(str(error)) from None
+        self._catch_up()
+        if self._assembler.is_foreign(identity):
+            raise WrongTopicError(
+                f"{self.name} holds the snapshots of another model. Give each model its own topic."
+            )
+
+    def _trim(self) -> None:
+        """Two are kept, so that one which a labeller has begun to read does not vanish."""
+        name, start = self.address.name, self._topic.view.starts.get(0, 0)
+        oldest = min((upload.offset for upload in self._assembler.best), default=start)
+        if oldest <= start:
+            return
+        try:
+            with acls.needing(topic=acls.on_topic("DELETE", name)):
+                self._monitor.ask(lambda admin: admin.trim(name, {0: oldest}))
+        except (Denied, Refused) as error:
+            log.warning(
+                "The snapshot is published, but old ones cannot be trimmed, so %s grows. %s",
+                self.name, error,
+            )  # fmt: skip
+
+    def _read_from_start(self) -> None:
+        view = self._topic.view
         self._id, self._offset = view.id, view.starts.get(0, 0)
-        self._consumer.assign({0: self._offset})
+        self._consumer.assign({0: self._offset}, {})
 
     def _catch_up(self) -> None:
         """Waits out an outage: half of the topic would pass an old snapshot off as the newest."""
-        if self._watch.view.id != self._id:  # recreated: what it held counts no longer
-            self._leaders = []
-            self._restart()
-        while self._offset < self._watch.view.ends.get(0, 0):
+        self._topic.require_access()
+        if self._topic.view.id != self._id:  # recreated: what it held counts no longer
+            self._assembler = Assembler(self.name)
+            self._read_from_start()
+        while self._offset != self._topic.view.ends.get(0, 0):
             self.cluster.health.beat()
-            if self.cluster.stop.is_set() and not self._watch.reachable:
+            if self.cluster.stop.is_set() and not self._monitor.reachable:
                 raise Stopped
-            try:
-                if polled := poll(self._consumer, self.topic, 0.1, 16):
-                    self._collect(polled)
-                self._offset = self._consumer.positions().get(0, self._offset)
-            except OutOfRange:  # trimmed under us
-                self._watch.refresh()
-                self._restart()
+            if self._offset < self._topic.view.ends.get(0, 0):
+                self._read_some()
+            elif self._offset > self._topic.refresh().ends.get(0, 0):  # it was truncated
+                self._read_from_start()
 
-    def _collect(self, polled: Polled) -> None:
-        for at, value in enumerate(polled.values):
-            try:
-                chunk = msgspec.json.decode(polled.key(at) or b"", type=_Chunk)
-            except (msgspec.MsgspecError, UnicodeError):
-                log.warning("%s holds messages that are not snapshots; ignoring them.", self.name)
-                continue
-            if self._leaders and chunk.rank <= self._leaders[0].rank:
-                continue
-            upload = self._unfinished.setdefault(
-                chunk.sha256, _Upload(chunk.rank, polled.offset(at))
-            )
-            upload.parts[chunk.index] = value or b""
-            if len(upload.parts) == chunk.count:
-                self._complete(chunk.sha256, self._unfinished.pop(chunk.sha256))
-            elif len(self._unfinished) > _MOST_UNFINISHED:
-                del self._unfinished[next(iter(self._unfinished))]
-
-    def _complete(self, digest: str, upload: _Upload) -> None:
-        data = b"".join(upload.parts.pop(index) for index in sorted(upload.parts))
-        if hashlib.sha256(data).hexdigest() != digest:
-            log.warning("A snapshot in %s is damaged; ignoring it.", self.name)
+    def _read_some(self) -> None:
+        try:
+            polled = poll(self._consumer, self.address, 0.1, 16)
+        except OutOfRange:  # trimmed or truncated under us
+            self._topic.refresh()
+            self._read_from_start()
             return
-        self._fresh, self._leaders = data, [upload, *self._leaders[:1]]
-        self._unfinished = {key: u for key, u in self._unfinished.items() if u.rank > upload.rank}
+        if polled:
+            for at, value in enumerate(polled.values):
+                self._assembler.add(polled.key(at), value, polled.offset(at))
+        self._offset = self._consumer.positions().get(0, self._offset)
 
 
 class Publisher:
     """Publishes on its own thread, so that a slow broker never holds up a snapshot on disk."""
 
     def __init__(self, topic: SnapshotTopic, counters: SnapshotCounters) -> None:
-        self._topic, self._counters = topic, counters
-        self._sink = TopicSink(topic.cluster, topic.topic, WriteOptions())
+        self._topic, self._cluster, self._counters = topic, topic.cluster, counters
+        self._sink = TopicSink(topic.cluster, topic.address, WriteOptions())
         self._waiting: Snapshot | None = None  # only the latest matters
         self._busy = False
         self._failure: str | None = None
@@ -159,14 +159,16 @@ class Publisher:
 
     def drain(self) -> None:
         """Wait for the last snapshot to be published; after a stop, only briefly."""
-        patience = 4.0
-        while self._busy and patience > 0:
+        clock = self._cluster.clock
+        deadline = clock() + _GRACE
+        while self._busy and clock() < deadline:
             time.sleep(0.02)
-            patience -= 0.02 * self._topic.cluster.stop.is_set()
+            if not self._cluster.stop.is_set():
+                deadline = clock() + _GRACE
+        if self._failure:
+            raise CommandError(f"The last snapshot is on disk, but not published: {self._failure}")
         if self._busy:
             log.warning("The last snapshot is on disk but not published; the next start does it.")
-        elif self._failure:
-            raise CommandError(f"The last snapshot is on disk, but not published: {self._failure}")
 
     def close(self) -> None:
         self._sink.close()
@@ -177,14 +179,20 @@ class Publisher:
                 snapshot, self._waiting = self._waiting, None
                 if snapshot is None:
                     self._busy = False
-                    self._topic.cluster.health.retire()
+                    self._cluster.health.retire()
                     return
+            self._publish(snapshot)
+
+    def _publish(self, snapshot: Snapshot) -> None:
+        try:
+            self._topic.publish(snapshot, self._sink)
             self._failure = None
-            try:
-                self._topic.publish(snapshot, self._sink)
-            except (Stopped, Unavailable):
-                pass  # the next snapshot, or the next start, publishes and trims
-            except Exception as error:  # of any kind, or `drain` would wait for ever
-                self._failure = str(error)
-                self._counters.failures += 1
+        except (Stopped, Unavailable):
+            pass  # the next snapshot, or the next start, publishes and trims
+        except Exception as error:  # of any kind, or `drain` would wait for ever
+            self._failure = str(error)
+            self._counters.failures += 1
+            if isinstance(error, WrongTopicError | Denied):
+                self._cluster.stop.set()  # the trainer saves, and `drain` then says why
+            else:
                 log.error("Cannot publish a snapshot to %s: %s", self._topic.name, error)

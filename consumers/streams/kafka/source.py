@@ -1,164 +1,157 @@
 """A topic read from offsets that the reader keeps: the training stream, with no consumer group."""
 
+import contextlib
 import logging
 import time
 
 from ...errors import CommandError, Stopped
+from ...health import Clock
 from ..options import ReadOptions
 from ..protocols import Backlog, Positions
 from ..records import Batch
+from . import acls
 from .address import TopicAddress
-from .client import Admin, Consumer, Offsets, OutOfRange, Polled, Refused, Unavailable
+from .clients.errors import Denied, OutOfRange, Refused, Truncated, Unavailable
+from .clients.protocols import Admin, Offsets
 from .cluster import Cluster
+from .cursor import Cursor
+from .monitor import Monitor
 from .position import TopicPosition
-from .watch import View, Watch
+from .reading import Goal, batch_of, poll
 
 log = logging.getLogger("stream_nb")
 
 
-def poll(consumer: Consumer, topic: TopicAddress, timeout: float, most: int) -> Polled | None:
-    """None during an outage, which the topic's watch reports."""
-    try:
-        return consumer.poll(timeout, most)
-    except Unavailable:
-        time.sleep(timeout)
-        return None
-    except Refused as error:
-        raise CommandError(f"Cannot read {topic}: {error}") from None
-
-
-def batch_of(polled: Polled | None, form: str) -> Batch:
-    if polled is None:
-        return Batch()
-    return Batch(
-        polled.values,
-        lambda index: {"partition": polled.partitions[index], "offset": polled.offset(index)},
-        polled.timestamp,
-        polled.key,
-        partitions=polled.partitions,
-        syntax="json" if form == "jsonl" else form,
-    )
-
-
 class TopicSource:
-    def __init__(self, cluster: Cluster, topic: TopicAddress, options: ReadOptions) -> None:
-        self.name, self.endless = str(topic), topic.is_endless(options.streaming)
-        self._cluster, self._topic, self._key = cluster, topic, f"topic:{topic.name}"
-        self._wanted, self._accept_gaps = options.partitions, options.accept_gaps
-        self._lag_group = options.lag_group
-        self._batch_size, self._format = options.batch_size, options.reading.format
-        self._id: str | None = None
-        self._offsets: Offsets = {}
-        self._unread: Offsets = {}  # stored offsets of partitions outside --partitions
-        self._goal: Offsets = {}
-        self._mirrored: tuple[Offsets, float] = {}, 0.0
-        self._watch = Watch(cluster, topic, self._mirror if self._lag_group else None)
-        self._checked = self._watch.view
-        if missing := sorted(set(self._wanted or []) - self._checked.ends.keys()):
-            self._watch.close()
-            raise CommandError(f"{topic} has no partition {missing[0]}; they count from 0.")
-        self._consumer = cluster.connect(lambda: cluster.client.consumer(topic.name, None))
+    def __init__(self, cluster: Cluster, address: TopicAddress, options: ReadOptions) -> None:
+        self.name, self.endless = str(address), address.is_endless(options.streaming)
+        self._cluster, self._options, self._key = cluster, options, f"topic:{address.name}"
+        self._monitor = Monitor(cluster)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self._monitor.close)
+            self._topic = self._monitor.watch(address, "READ")
+            if missing := sorted(set(options.partitions or []) - set(self._topic.view.partitions)):
+                raise CommandError(f"{address} has no partition {missing[0]}; they count from 0.")
+            self._consumer = cluster.reader(address.name, options.lag_group)
+            on_failure.pop_all()
+        self._cursor = self._cursor_at(None)
+        self._goal = Goal(self._topic.view, [], self.endless)
+        self._was_out_of_range = False
+        if options.lag_group:
+            mirror = LagGroup(options.lag_group, address.name, cluster.clock)
+            self._topic.after_look = lambda admin: mirror.update(admin, self._cursor.offsets)
 
     def seek(self, positions: Positions) -> bool:
         stored = positions.get(self._key)
         assert stored is None or isinstance(stored, TopicPosition)
-        view = self._watch.refresh()
-        offsets = stored.offsets if stored else view.starts
-        self._id = stored.topic_id if stored else view.id
-        self._unread = {p: at for p, at in offsets.items() if stored and not self._reads(p)}
-        self._offsets = {p: at for p, at in offsets.items() if self._reads(p)}
-        self._reconcile(view)
-        self._goal = {p: self._checked.ends[p] for p in self._offsets}
+        self._topic.refresh()
+        self._cursor = self._cursor_at(stored)
+        self._reassign(ask_leaders=True)
+        view = self._topic.view
+        self._goal = Goal(view, list(filter(self._cursor.wants, view.partitions)), self.endless)
         return stored is not None
 
     def read(self, timeout: float) -> Batch:
-        view = self._watch.view
-        if view is not self._checked:
-            self._checked = view
-            if view.id != self._id or any(
-                p not in self._offsets for p in view.ends if self._reads(p)
-            ):
-                self._reconcile(self._watch.refresh())
+        self._topic.require_access()
+        if not self._cursor.fits(self._topic.view):
+            self._topic.refresh()
+            self._reassign(ask_leaders=True)
+        self._goal.update(self._topic.view)
         try:
-            polled = poll(self._consumer, self._topic, timeout, self._batch_size)
-        except OutOfRange:
-            self._reconcile(self._watch.refresh())
+            polled = poll(self._consumer, self._topic.address, timeout, self._options.batch_size)
+        except OutOfRange as error:
+            self._recover_from(error)
             return Batch()
-        self._offsets = self._offsets | self._consumer.positions()
-        return batch_of(polled, self._format)
+        if polled and polled.values:
+            self._was_out_of_range = False
+        self._cursor.advance(self._consumer.positions(), self._consumer.last_records())
+        return batch_of(polled, self._options.reading.format)
 
     def positions(self) -> Positions:
-        offsets = dict(sorted((self._unread | self._offsets).items()))
-        return {self._key: TopicPosition(self._id, offsets)}
+        return {self._key: self._cursor.position()}
 
     def commit(self) -> None:
         """The position is in the snapshot."""
 
     @property
     def caught_up(self) -> bool:
-        return all(self._offsets[p] >= end for p, end in self._goal.items())
+        """Only a fetch shows a log that was truncated and has grown to the same length again."""
+        to_check = self._cursor.last_records.keys() & self._goal.ends.keys()
+        reached = self._goal.is_reached_by(self._cursor.offsets)
+        return reached and all(map(self._consumer.has_fetched, to_check))
 
     @property
     def backlog(self) -> Backlog:
-        offsets, ends = self._offsets, self._watch.view.ends
+        offsets, ends = self._cursor.offsets, self._topic.view.ends
         waiting = sum(max(ends.get(p, 0) - at, 0) for p, at in offsets.items())
         return Backlog(sum(offsets.values()), waiting, "messages")
 
     def close(self) -> None:
-        self._watch.close()
-        if self._watch.reachable:
+        if not self.endless and self._monitor.reachable and not self._cluster.stop.is_set():
+            with contextlib.suppress(Denied, Refused, Unavailable):
+                self._monitor.ask(lambda a: self._goal.report_hidden_messages(self._topic, a))
+        self._monitor.close()
+        if self._monitor.reachable:
             self._consumer.close()
 
-    def _reads(self, partition: int) -> bool:
-        return not self._wanted or partition in self._wanted
+    def _cursor_at(self, stored: TopicPosition | None) -> Cursor:
+        options = self._options
+        return Cursor(self.name, stored, self._topic.view, options.partitions, options.accept_gaps)
 
-    def _reconcile(self, view: View) -> None:
-        """Fit the position to the topic as it is now, or stop where events would be lost."""
-        while view.id is None:
-            self._report_gap(f"{self.name} was deleted")
+    def _recover_from(self, error: OutOfRange) -> None:
+        view = self._topic.refresh()
+        if isinstance(error, Truncated) and view.id == self._cursor.topic_id:
+            self._cursor.cut_back(error.cuts)
+            self._reassign(ask_leaders=True)
+        else:
+            self._reassign(ask_leaders=not self._was_out_of_range)
+            self._was_out_of_range = True
+        self._goal.lower_to(self._topic.view)
+
+    def _reassign(self, ask_leaders: bool) -> None:
+        """Fit the cursor to the topic as it is now, and read on from there.
+
+        A partition that is too short was truncated, but may have grown since. With `ask_leaders`,
+        the next poll finds out where it was cut, if we know the epoch of our last record.
+        """
+        cursor, topic_id = self._cursor, self._cursor.topic_id
+        while self._topic.view.id is None:
+            cursor.report_gap(f"{self.name} was deleted")
             if self._cluster.stop.wait(1):
                 raise Stopped
-            view = self._watch.refresh()
-        offsets = {p: self._offsets.get(p, 0) for p in view.ends if self._reads(p)}
-        lost = sum(max(view.starts[p] - at, 0) for p, at in offsets.items())
-        beyond = sum(max(at - view.ends[p], 0) for p, at in offsets.items())
-        if view.id != self._id:
-            self._report_gap(
-                f"{self.name} was recreated: the {sum(self._offsets.values()):,} messages read "
-                "from the old topic are gone from the broker, with any that were not yet read"
-            )
-            offsets, self._unread = {p: view.starts[p] for p in offsets}, {}
-        elif lost:
-            self._report_gap(f"{lost:,} unread messages of {self.name} were lost to retention")
-        elif beyond and self._has_lost_its_end(offsets):
-            self._report_gap(f"{self.name} has lost its last {beyond:,} messages, already read")
-            offsets = {p: min(at, view.ends[p]) for p, at in offsets.items()}
-        self._id, self._checked = view.id, view
-        self._offsets = {p: max(at, view.starts[p]) for p, at in offsets.items()}
-        self._goal = {p: min(end, view.ends[p]) for p, end in self._goal.items() if p in offsets}
-        self._consumer.assign(self._offsets)
+            self._topic.refresh()
+        view = self._topic.view
+        cursor.fit_to(view)
+        if view.id != topic_id:
+            self._goal.lower_to(view)
+        left_to_leaders = cursor.last_records.keys() if ask_leaders else set()
+        if cursor.beyond_the_end(view).keys() - left_to_leaders:
+            time.sleep(2)  # a broker that has just started reports old ends for a moment
+            ends = cursor.beyond_the_end(self._topic.refresh())
+            cursor.cut_back({p: end for p, end in ends.items() if p not in left_to_leaders})
+        self._consumer.assign(cursor.offsets, cursor.last_records)
 
-    def _has_lost_its_end(self, offsets: Offsets) -> bool:
-        """A broker that has just started reports old ends for a moment, so look twice."""
-        time.sleep(2)
-        ends = self._watch.refresh().ends
-        return any(at > ends.get(p, 0) for p, at in offsets.items())
 
-    def _report_gap(self, problem: str) -> None:
-        if not self._accept_gaps:
-            raise CommandError(
-                f"{problem}. To keep the counts and go on from what it holds now, "
-                "pass --accept-gaps."
-            )
-        log.warning("%s. Going on with the counts kept.", problem)
+class LagGroup:
+    """A consumer group that only mirrors a reader's offsets, for the usual lag tools."""
 
-    def _mirror(self, admin: Admin) -> None:
-        offsets, now = self._offsets, time.monotonic()
-        # Also now and then while idle, or the broker would expire the group.
-        if (
-            self._lag_group
-            and offsets
-            and (offsets != self._mirrored[0] or now > self._mirrored[1])
-        ):
-            admin.commit(self._lag_group, self._topic.name, offsets)
-            self._mirrored = offsets, now + 3600
+    _RENEW_EVERY = 3600  # seconds; the broker would expire a group that never commits
+
+    def __init__(self, group: str, topic: str, clock: Clock) -> None:
+        self._group, self._topic, self._clock = group, topic, clock
+        self._mirrored: Offsets = {}
+        self._due = 0.0
+        self._denied = False
+
+    def update(self, admin: Admin, offsets: Offsets) -> None:
+        changed = offsets != self._mirrored and not self._denied
+        if not (offsets and (changed or self._clock() >= self._due)):
+            return
+        try:
+            with acls.needing(group=acls.on_group(self._group)):
+                admin.commit(self._group, self._topic, offsets)
+            self._denied = False
+        except Denied as denial:
+            log.warning("Training goes on, but lag tools cannot see how far it is. %s", denial)
+            self._denied = True
+        self._mirrored, self._due = offsets, self._clock() + self._RENEW_EVERY

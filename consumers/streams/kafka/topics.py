@@ -1,10 +1,17 @@
 """Creates topics with the settings that their role needs."""
 
+from collections.abc import Callable
 from contextlib import closing
+from typing import TypeVar
 
 from ...errors import CommandError
+from . import acls
 from .address import TopicAddress
+from .clients.protocols import Admin
 from .cluster import Cluster
+from .monitor import Monitor
+
+T = TypeVar("T")
 
 _KEEP = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
 _CONFIGS = {
@@ -44,12 +51,17 @@ def plan(addresses: list[str], prefix: str, role: str | None) -> list[tuple[Topi
 
 def create(cluster: Cluster, topic: TopicAddress, role: str, partitions: int, replicas: int) -> str:
     """Create a topic unless it exists, and say what is there now."""
-    with closing(cluster.admin()) as admin:
-        if info := cluster.connect(lambda: admin.describe(topic.name)):
+    grant = acls.on_topic("CREATE and DESCRIBE", topic.name)
+    with closing(Monitor(cluster)) as monitor, acls.needing(topic=grant, cluster=grant):
+
+        def ask(request: Callable[[Admin], T]) -> T:
+            return cluster.connect(lambda: monitor.ask(request))
+
+        if info := ask(lambda admin: admin.describe(topic.name)):
             return f"exists, with {_partitions(len(info.partitions))}; left as it is"
         count = 1 if role == "snapshots" else partitions
-        cluster.connect(lambda: admin.create(topic.name, count, replicas, _CONFIGS[role]))
-        cluster.require(admin, topic)
+        ask(lambda admin: admin.create(topic.name, count, replicas, _CONFIGS[role]))
+        monitor.watch(topic, "DESCRIBE")  # waits until it is served
     return f"created, with {_partitions(count)}" + ("" if role == "stream" else ", kept for ever")
 
 

@@ -13,9 +13,9 @@ import urllib.request
 import pytest
 
 import brokers
-from stream_nb_consumers.streams.kafka import confluent_client
-from stream_nb_consumers.streams.kafka.client import Unavailable
-from stream_nb_consumers.streams.kafka.python_client import PythonClient
+from stream_nb_consumers.streams.kafka.clients import open_client
+from stream_nb_consumers.streams.kafka.clients.confluent import admin, producer
+from stream_nb_consumers.streams.kafka.clients.errors import Unavailable
 from support import (
     digest,
     digest_of,
@@ -33,8 +33,8 @@ EVENTS = sample_events(40_000)
 # What a daemon does once a second, done without a pause, so that it meets the coordinator's exit.
 TRACK_A_GROUP = """
 import contextlib, sys
-from stream_nb_consumers.streams.kafka.client import Refused, Unavailable
-from stream_nb_consumers.streams.kafka.confluent_client import ConfluentClient
+from stream_nb_consumers.streams.kafka.clients.errors import Refused, Unavailable
+from stream_nb_consumers.streams.kafka.clients.confluent.client import ConfluentClient
 
 admin, topic, group = ConfluentClient(sys.argv[1], {}).admin(), sys.argv[2], "tracked"
 while True:
@@ -191,18 +191,18 @@ def test_a_signal_just_after_a_crash_saves_what_was_read(spawn, kafka, tmp_path)
 def test_attempts_to_connect_during_an_outage_leave_nothing_open(client, caplog, monkeypatch):
     """A transactional producer that was left would also fence its successor, after the outage."""
     caplog.set_level("CRITICAL", "kafka")  # a captured log record would keep its socket alive
-    monkeypatch.setattr(confluent_client, "TIMEOUT", 0.01)
+    for module in (admin, producer):
+        monkeypatch.setattr(module, "TIMEOUT", 0.01)
     nowhere = f"127.0.0.1:{brokers.free_port()}"
-    if client == "confluent":
-        kafka = confluent_client.ConfluentClient(nowhere, {})
-    else:
-        kafka = PythonClient(nowhere, {"bootstrap_timeout_ms": 20})
+    kafka = open_client(
+        client, nowhere, {} if client == "confluent" else {"bootstrap_timeout_ms": 20}
+    )
     before = len(os.listdir("/dev/fd"))
     gc.disable()  # in a daemon that waits, the collector is next due in minutes
     try:
         for _ in range(25):
             with pytest.raises(Unavailable):
-                kafka.producer("posts", "one")
+                kafka.producer("one", 1000)
             with contextlib.suppress(Unavailable):
                 kafka.admin().close()
         after = len(os.listdir("/dev/fd"))

@@ -126,7 +126,7 @@ def test_a_snapshot_that_cannot_be_published_is_an_error_but_is_on_disk(
     broker, tmp_path, training, train
 ):
     training.send(sample_events())
-    narrow = Topic(broker, 1, {"max.message.bytes": "10000"})
+    narrow = Topic(broker, 1, {"max.message.bytes": "1000"})
     assert "on disk, but not published" in train("model", narrow, code=1).stderr
     assert digest(tmp_path / "model") == digest_of(sample_events())
 

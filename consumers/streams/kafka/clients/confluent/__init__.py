@@ -1,0 +1,1 @@
+"""The client protocols on confluent-kafka, which wraps librdkafka."""

@@ -1,0 +1,1 @@
+"""The client protocols on kafka-python."""

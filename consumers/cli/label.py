@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from ..daemons import logs
 from ..errors import CommandError
 from ..settings.groups import (
+    Archiving,
     Connection,
     Labelling,
     Location,
     Logging,
     Method,
+    Monitoring,
     Reading,
     Rules,
     Scaling,
@@ -40,8 +42,10 @@ if TYPE_CHECKING:
     Reading,
     Streaming,
     Connection,
+    Archiving,
+    Monitoring,
     Serving,
-    omit=("label_field", "time_field"),
+    omit=("label_field",),
 )
 def label(config: Configuration, sources: Sources = None) -> None:
     """Label posts with the newest snapshot, taking up newer ones as they appear."""
@@ -76,7 +80,19 @@ def _worker(config: Configuration, posts: list["Address"], number: int) -> None:
     guarded(lambda: _label(config, posts, bar=False))
 
 
-@command(Location, Labelling, Reading, Streaming, Rules, Training, Method, Connection, Serving)
+@command(
+    Location,
+    Labelling,
+    Reading,
+    Streaming,
+    Rules,
+    Training,
+    Method,
+    Connection,
+    Archiving,
+    Monitoring,
+    Serving,
+)
 def run(config: Configuration, sources: Sources = None) -> None:
     """Label the posts of SOURCE and learn from --training, in one process."""
     from ..programs import label as program

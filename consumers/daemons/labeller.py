@@ -66,7 +66,7 @@ class Labeller:
                 self._unflushed = True
                 self._outputs.write(events, answers)
             for recorder in self._outputs.recorders:
-                recorder.record(events, answers)
+                recorder.record(self._reader.source, events, answers)
             if self._delivery.per_batch or at_end or self._clock() >= self._commit_due:
                 self._commit()
         except TransactionAborted as reason:

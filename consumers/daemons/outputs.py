@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from msgspec import structs
 
 from ..events.shapes import Answer, Events
-from ..streams.protocols import Sink
+from ..streams.protocols import Sink, Source
 from ..streams.records import Origins
 from ..streams.routing import Router
 from .enrichment import enriched_json, enriched_rows
@@ -19,7 +19,7 @@ Observer = Callable[[Events, list[Answer]], None]
 class Recorder(Protocol):
     """A store that must hold each post before the source moves past it, such as the archive."""
 
-    def record(self, events: Events, answers: list[Answer]) -> None:
+    def record(self, source: Source, events: Events, answers: list[Answer]) -> None:
         """Called after every read, even of nothing. A post may come again after a failure."""
 
     def flush(self) -> None:

@@ -2,15 +2,18 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
-from stream_nb import Explanation
+from stream_nb.internals import StreamModel, describe
 
 from ..events.fields import read_label
 from ..events.shapes import Answer
 from ..settings.groups import Labelling, Thresholds
 from .learner import Learner
+
+__all__ = ["Notices", "answer", "describe", "warm_up_message"]
 
 log = logging.getLogger("stream_nb")
 
@@ -19,15 +22,29 @@ def answer(
     learner: Learner, ids: Sequence[str | None], texts: list[str], settings: Labelling
 ) -> list[Answer]:
     """Each text's label, or the reason for abstaining."""
-    model = learner.model
-    with model.lock:  # so that an explanation is of the model that gave the label
-        thresholds = _thresholds(settings.min_confidence, learner)
+    model, thresholds = learner.model, _thresholds(settings.min_confidence)
+    # An explanation must be of the model that gave the label.
+    with model.lock if settings.explain else nullcontext():
         columns = model.assess_columns(texts, thresholds, settings.min_examples)
-        explanations = [model.explain(text) for text in texts] if settings.explain else []
+        explanations = model.describe_many(texts) if settings.explain else []
     answers = list(map(Answer, ids, *columns, repeat(learner.name)))
     for each, explanation in zip(answers, explanations, strict=False):
-        each.explanation = describe(explanation)
+        each.explanation = cast(dict[str, Any], explanation)
     return answers
+
+
+def warm_up_message(model: StreamModel, min_examples: int) -> str | None:
+    """Which class needs how many more examples; None once the model labels."""
+    needs = model.warm_up_needs(min_examples)
+    if not needs:
+        return None
+    if not model.class_counts and list(needs) == [None]:
+        return f"Warming up: labels need {needs[None]:,} examples, in two classes or more."
+    parts = [
+        f"{count:,} of {'another class' if label is None else repr(label)}"
+        for label, count in sorted(needs.items(), key=lambda need: -need[1])
+    ]
+    return f"Warming up: labels need more examples: {', '.join(parts)}."
 
 
 class Notices:
@@ -35,22 +52,26 @@ class Notices:
 
     def __init__(self, settings: Labelling) -> None:
         self._settings = settings
-        self._thresholds_checked = False
+        self._thresholds_checked = self._told_unchecked = False
 
     def give(self, learner: Learner, first: Answer) -> None:
         if first.reason == "warming_up":
-            examples = learner.model.class_counts
-            log.info(
-                "Warming up: labels need two classes and %d examples (--min-examples); there are "
-                "%d and %d.", self._settings.min_examples, len(examples), examples.total(),
-            )  # fmt: skip
-        elif not self._thresholds_checked:
+            if message := warm_up_message(learner.model, self._settings.min_examples):
+                log.info("%s The minimum is set by --min-examples.", message)
+            return
+        if not self._thresholds_checked:
             self._thresholds_checked = True
             self._check_thresholds(learner)
+        if not (self._told_unchecked or learner.model.confidences_checked):
+            self._told_unchecked = True
+            log.warning(
+                "Confidences are unchecked: the model has weak examples, and too few true labels "
+                "to check them against. Review some posts to give it those."
+            )
 
     def _check_thresholds(self, learner: Learner) -> None:
         """Only a warning, since the model may yet learn such a class."""
-        thresholds = _thresholds(self._settings.min_confidence, learner)
+        thresholds = _thresholds(self._settings.min_confidence)
         classes = sorted(map(str, learner.model.class_counts))
         named = thresholds if isinstance(thresholds, dict) else {}
         if unknown := [label for label in named if label is not None and label not in classes]:
@@ -60,21 +81,8 @@ class Notices:
             )  # fmt: skip
 
 
-def _thresholds(given: Thresholds, learner: Learner) -> float | dict[str | None, float]:
+def _thresholds(given: Thresholds) -> float | dict[str | None, float]:
     """By class, spelled as training spells labels, with None for all other classes."""
     if not isinstance(given, dict):
         return given
-    classes = learner.model.class_counts
-    return {
-        name if name in classes else read_label(name) or name or None: share
-        for name, share in given.items()
-    }
-
-
-def describe(explanation: Explanation) -> dict[str, Any]:
-    return {
-        "for": explanation.label,
-        "against": explanation.runner_up,
-        "words": [{"word": w.word, "weight": round(w.weight, 4)} for w in explanation.words],
-        "unknown": explanation.unknown,
-    }
+    return {read_label(name) or name or None: share for name, share in given.items()}

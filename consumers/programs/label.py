@@ -1,7 +1,7 @@
 """`label` and `run`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -17,6 +17,7 @@ from ..settings.groups import Labelling, Streaming
 from ..settings.loading import Configuration
 from ..streams.addresses import Address, parse_address
 from ..streams.opening import OpenStreams
+from .archiving import archiving
 from .inputs import open_snapshots, open_streams
 from .labelling import Labellers
 from .serving import serving
@@ -30,42 +31,54 @@ def label(config: Configuration, process: Process, posts: Sequence[Address], mod
     training = _training_stream(config)
     if training and not training.replayable:
         raise CommandError("--training must be a file or topic: each snapshot rereads its end.")
-    stop, health = process.stop, process.health
-    observers: list[Observer] = []
     with open_streams(config, process) as streams:
         tail = (
             TrainingTail(process, streams, training, _is_live(config, posts)) if training else None
         )
-        snapshots = open_snapshots(streams, model)
         follower = Follower(
-            snapshots, tail.open if tail else None, process.model, stop, health, process.counters
+            open_snapshots(streams, model),
+            tail.open if tail else None,
+            process.model,
+            process.stop,
+            process.health,
+            process.counters,
         )
-        labellers = Labellers(config, process, streams, posts, observers)
-        with (
-            serving(config, process, training, observers),
-            alongside(follower.run, "follower", stop, health),
-        ):
-            labellers.run()
+        _label_beside(follower.run, "follower", config, process, streams, posts)
 
 
 def run(config: Configuration, process: Process, posts: Sequence[Address], model: str) -> Trainer:
     training = _training_stream(config)
     if not (training and training.replayable):
         raise CommandError("Name the file or topic of training events with --training.")
-    observers: list[Observer] = []
     # --group and --until-end are about the posts. Training goes on for as long as they come.
     as_trainer = config.without(Streaming).overridden(follow=_is_live(config, posts))
     with open_streams(config, process) as streams:
         trainer = open_trainer(config, process, streams, model)
         _create_if_missing(training)
         events = open_training(as_trainer, process, streams, trainer, training)
-        labellers = Labellers(config, process, streams, posts, observers)
+        _label_beside(lambda: trainer.run(events), "trainer", config, process, streams, posts)
+    return trainer
+
+
+def _label_beside(
+    keep_model: Callable[[], None],
+    name: str,
+    config: Configuration,
+    process: Process,
+    streams: OpenStreams,
+    posts: Sequence[Address],
+) -> None:
+    """Label, archive and serve, while a thread of this `name` keeps the model up to date."""
+    training, observers = _training_stream(config), list[Observer]()
+    with archiving(config, process, streams, training, _is_live(config, posts)) as monitor:
+        recorders = [monitor.recorder] if monitor else []
+        labellers = Labellers(config, process, streams, posts, observers, recorders)
+        archive = monitor.archive if monitor else None
         with (
-            serving(config, process, training, observers),
-            alongside(lambda: trainer.run(events), "trainer", process.stop, process.health),
+            serving(config, process, training, observers, archive=archive),
+            alongside(keep_model, name, process.stop, process.health),
         ):
             labellers.run()
-    return trainer
 
 
 def open_labeller(

@@ -11,7 +11,7 @@ from river import base
 
 from . import _folder, _frames, _snapshot
 from ._counts import Counts
-from ._kernel import LABEL, LOG_LIKELIHOODS, PROBABILITIES, answer_each
+from ._kernel import LABEL, LOG_LIKELIHOODS, PROBABILITIES, Reading, answer_each
 from ._snapshot import Snapshot, SnapshotError
 from ._table import Document
 from ._types import Batch, Label
@@ -100,14 +100,13 @@ class NaiveBayes(base.MiniBatchClassifier):
 
     def _ask_each(self, X: Batch, question: int) -> list[Any]:
         documents, counts = self._documents(X), self._counts
-        with counts.reading():
+        with Reading(counts.lock) as reading:
             if question == LOG_LIKELIHOODS:
-                labels, (scores, _) = (
-                    counts.kernel.labels,
-                    counts.kernel.score_each(documents, True),
-                )
+                labels = counts.kernel.labels
+                scores, _ = counts.kernel.score_each(documents, reading, joint=True)
             else:
-                labels, (scores, _) = counts.labels, counts.score_each(documents)
+                labels = counts.labels
+                scores, _ = counts.score_each(documents, reading)
         return answer_each(labels, scores, question)
 
     @classmethod

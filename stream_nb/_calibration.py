@@ -56,11 +56,20 @@ class Calibration:
         kernel.countdown = _MOST_UPDATES
         self._use_usual()
 
+    def collect(self) -> None:
+        """Add the texts that the kernel has drawn. Whatever reads the sample does this first."""
+        if self._kernel.drawn:
+            drawn = self._kernel.drawn.copy()
+            self._kernel.drawn.clear()
+            self.add(drawn)
+
     def examples(self) -> list[Example]:
+        self.collect()
         return list(self._sample.values())
 
     def add(self, examples: Iterable[Example]) -> None:
         """One at a time, so that the size of a batch has no bearing on the sample."""
+        self.collect()
         kernel, sample = self._kernel, self._sample
         for text, label, weight, draw in examples:
             if draw < kernel.threshold:
@@ -69,14 +78,17 @@ class Calibration:
                     weight, draw = earlier[2] + weight, min(earlier[3], draw)
                 sample[key] = (key[0], label, weight, draw)
                 if len(sample) > _MOST_KEPT:
-                    self.narrow(sorted(map(_draw, sample.values()))[_FITTED])
+                    draws = np.fromiter(map(_draw, sample.values()), float, len(sample))
+                    self.narrow(float(np.partition(draws, _FITTED)[_FITTED]))
 
     def narrow(self, threshold: float) -> None:
+        self.collect()
         threshold = self._kernel.threshold = min(threshold, self._kernel.threshold)
         for key in [key for key, example in self._sample.items() if example[3] >= threshold]:
             del self._sample[key]
 
     def remove(self, text: str, label: Label, weight: float) -> None:
+        self.collect()
         key = text[:_LONGEST_TEXT], label
         *_, earlier, draw = self._sample.get(key, (0.0, 0.0))
         if earlier > weight * (1 + 1e-9):
@@ -86,9 +98,11 @@ class Calibration:
 
     def take_class(self, label: Label) -> list[Example]:
         """Remove a class's texts from the sample, and return them."""
+        self.collect()
         return [self._sample.pop(key) for key in list(self._sample) if key[1] == label]
 
     def rescale(self, factor: float) -> None:
+        self.collect()
         self._kernel.threshold = min(self._kernel.threshold / factor, _EVERYTHING)
         for key, (_, _, weight, draw) in self._sample.items():
             self._sample[key] = (*key, weight * factor, draw / factor)
@@ -112,7 +126,7 @@ class Calibration:
         """Fit to the sample, and return it as scored; None if it is too small."""
         kernel, classes = self._kernel, self._kernel.classes
         # How many more than `_FITTED` the sample holds depends on the order of learning.
-        sample = sorted(self._sample.values(), key=_draw)[:_FITTED]
+        sample = sorted(self.examples(), key=_draw)[:_FITTED]
         evidence, known, truth, places = kernel.leave_one_out(sample)
         if len(classes) < 2 or len(truth) < FEWEST_TO_FIT:
             self._use_usual()

@@ -1,8 +1,7 @@
 """A model's changing state: its tables, its clock, and the lock that makes it safe for threads."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._blend import Blend
 from ._decay import Clock
-from ._kernel import PROBABILITIES, DictReader, Receipts, TextReader, answer_each
+from ._kernel import PROBABILITIES, DictReader, Reading, Receipts, TextReader, answer_each
 from ._locks import new_lock
 from ._recipe import COUNTING, Recipe
 from ._regression import Floats
@@ -56,15 +55,6 @@ class Counts:
     def evicted(self) -> int:
         return sum(table.evicted for table in self.tables)
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Share the lock with other threads that score batches. Call nothing that takes it."""
-        self.lock.start_reading()
-        try:
-            yield
-        finally:
-            self.lock.stop_reading()
-
     def clear_receipts(self) -> None:
         self.receipts = Receipts(_RECEIPTS)
 
@@ -90,9 +80,13 @@ class Counts:
             scores, _ = self.blend.score_each([document])
             return answer_each(self.blend.labels, scores, question)[0]
 
-    def score_each(self, documents: Sequence[Document]) -> tuple[Floats, NDArray[np.uint8]]:
-        """As `Kernel.score_each`, for `labels`. The caller holds the lock, or shares it."""
-        return (self.blend or self.kernel).score_each(documents)
+    def score_each(
+        self, documents: Sequence[Document], reading: Reading | None = None
+    ) -> tuple[Floats, NDArray[np.uint8]]:
+        """As `Kernel.score_each`, with a column for each of `labels`. The caller holds the lock."""
+        if self.blend:  # which keeps the lock, so that both tables are seen at one moment
+            return self.blend.score_each(documents)
+        return self.kernel.score_each(documents, reading)
 
     def learn(self, document: Document, label: Label) -> None:
         """One true example, in a model with no clock."""

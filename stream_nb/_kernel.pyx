@@ -4,6 +4,10 @@
 
 cimport cython
 from cpython.object cimport PyObject
+from cpython.pythread cimport (
+    NOWAIT_LOCK, WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
+    PyThread_get_thread_ident, PyThread_release_lock, PyThread_type_lock,
+)
 from libc.math cimport INFINITY, exp, isfinite, log, pow, rint, sqrt, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc, realloc
@@ -24,7 +28,6 @@ import os
 import re
 import reprlib
 import sys
-import threading
 import unicodedata
 
 import numpy as np
@@ -42,6 +45,7 @@ include "native/receipts.pxi"
 include "native/ledger.pxi"
 
 cdef enum:
+    DRAWN_AT_ONCE = 256  # texts that may wait to enter the calibration sample
     WORTH_RELEASING_GIL = 64  # documents; for fewer, waiting to get it back costs more than the work
 
 
@@ -113,7 +117,7 @@ cdef class Kernel(Scorer):
         if column is None:
             return None
         self.work.look_up(document, self.table)
-        return self.count(document, column, 1) or len(self.drawn) > 0
+        return self.count(document, column, 1) or len(self.drawn) >= DRAWN_AT_ONCE
 
     def learn(self, list documents, list labels, list weights, list guesses):
         """Count documents until a new class comes or upkeep is due; return how many were counted.
@@ -157,15 +161,17 @@ cdef class Kernel(Scorer):
     def ask(self, document, int question):
         self.work.look_up(document, self.table)
         if question == LOG_LIKELIHOODS:
+            self.set_up(self.work)
             self.joint(self.work)
         else:
             self.score(self.work)
         return answer(self.labels, self.work.scores, question)
 
-    def score_each(self, list documents, bint joint=False):
+    def score_each(self, list documents, Reading reading=None, bint joint=False):
         """The log-odds [document, class], and whether each document has a known word.
 
-        Threads that share the lock may call this at once: it works without the GIL.
+        It works without the GIL. With `reading` it lets other readers in meanwhile, and the model
+        may have changed by the time it returns.
         """
         cdef list prepared = self.reader.prepare_each(documents)
         cdef PyObject** items = PySequence_Fast_ITEMS(prepared)
@@ -176,20 +182,27 @@ cdef class Kernel(Scorer):
         cdef unsigned char[::1] knows_out = knows_words
         if count < WORTH_RELEASING_GIL:
             self.score_into(work, items, count, joint, &scores_out[0, 0], &knows_out[0])
-        else:
+            return scores, knows_words
+        if reading is not None:
+            reading.lock.step_aside()
+        try:
             with nogil:
                 self.score_into(work, items, count, joint, &scores_out[0, 0], &knows_out[0])
+        finally:
+            if reading is not None:
+                reading.lock.step_back()
         return scores, knows_words
 
     cdef int score_into(self, Workspace work, PyObject** documents, Py_ssize_t count, bint joint,
                         double* scores, unsigned char* knows_words) except -1 nogil:
         cdef Py_ssize_t i, c, classes = self.table.classes
+        self.set_up(work)
         for i in range(count):
             work.look_up_in_turn(documents, i, count, self.table)
             if joint:
                 self.joint(work)
             else:
-                self.score(work)
+                self.score_again(work)
             knows_words[i] = work.knows_words
             for c in range(classes):
                 scores[i * classes + c] = work.scores[c]

@@ -87,9 +87,7 @@ class CountTable:
     def maintain(self) -> None:
         """Sample the texts that the kernel has drawn, and evict if the table is past its cap."""
         kernel = self.kernel
-        if kernel.drawn:
-            self.calibration.add(kernel.drawn)
-            kernel.drawn.clear()
+        self.calibration.collect()
         if kernel.table.size > kernel.max_features:
             self._evict()
 
@@ -112,6 +110,7 @@ class CountTable:
         """A copy that later learning does not change."""
         kernel = self.kernel
         names, sizes = kernel.spellings()
+        sample = self.calibration.examples()  # first, as collecting it can lower the threshold
         return State(
             labels=list(kernel.labels),
             classes=kernel.classes.copy(),
@@ -119,7 +118,7 @@ class CountTable:
             sizes=sizes,
             counts=kernel.view().copy(),
             evicted=self.evicted,
-            sample=self.calibration.examples(),
+            sample=sample,
             threshold=kernel.threshold,
             scales=kernel.scales,
             lengths=kernel.lengths,

@@ -15,7 +15,7 @@ from ._assessment import Assessment, Columns, Thresholds, thresholds_of, warm_up
 from ._base import NaiveBayes
 from ._counts import Counts
 from ._explanation import Explanation, explain
-from ._kernel import PROBABILITIES, TextReader, answer_each, assess_each
+from ._kernel import PROBABILITIES, Reading, TextReader, answer_each, assess_each, texts_of
 from ._recipe import OPTIONS, Priors, recipe_for
 from ._types import Batch, Label
 
@@ -168,9 +168,9 @@ class TextClassifier(NaiveBayes):
 
     def _assess(self, texts: list[str], min_confidence: Thresholds, min_examples: int) -> Columns:
         counts = self._counts
-        with counts.reading():
+        with Reading(counts.lock) as reading:
             labels, warming_up = counts.labels, bool(self._warm_up_needs(min_examples))
-            scores, knows_words = counts.score_each(texts)
+            scores, knows_words = counts.score_each(texts, reading)
         thresholds = np.array(thresholds_of(labels, min_confidence), float)
         return assess_each(labels, scores, knows_words, thresholds, warming_up)
 
@@ -211,8 +211,7 @@ class TextClassifier(NaiveBayes):
         return cast(str, x[self.on])
 
     def _documents(self, X: Batch) -> list[str]:
-        rows = _frames.column(X, self.on)
-        return rows if set(map(type, rows)) == {str} else list(map(self._document, rows))
+        return texts_of(X if type(X) is list else _frames.column(X, self.on), self._document)
 
     def _more_tags(self) -> set[str]:
         return {base.tags.TEXT_INPUT}

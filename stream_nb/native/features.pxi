@@ -73,7 +73,7 @@ cdef class Reader:
         cdef Py_ssize_t i, count = len(documents)
         cdef list prepared = []
         for i in range(count):
-            prefetch_text(PySequence_Fast_ITEMS(documents)[min(i + 4, count - 1)])
+            prefetch_text(PySequence_Fast_ITEMS(documents)[min(i + 8, count - 1)])
             prepared.append(self.prepare(documents[i]))
         return prepared
 
@@ -173,6 +173,18 @@ cdef inline str as_text(text):
     return PyUnicode_FromObject(text)  # a plain str, also of a subclass such as numpy's
 
 
+def texts_of(list rows, extract):
+    """A copy of the list, with `extract` applied to each row that is not a str."""
+    cdef list texts = []
+    cdef Py_ssize_t i = 0
+    while i < len(rows):  # which `extract`, or another thread, could change
+        prefetch(PySequence_Fast_ITEMS(rows)[min(i + 16, len(rows) - 1)])
+        row = rows[i]
+        texts.append(row if type(row) is str else extract(row))
+        i += 1
+    return texts
+
+
 @cython.final
 cdef class TextReader(Reader):
     cdef Tokenizer tokenizer
@@ -192,8 +204,10 @@ cdef class TextReader(Reader):
         return self.tokenizer.clean(as_text(document))
 
     def check(self, list documents):
-        for document in documents:
-            as_text(document)
+        cdef Py_ssize_t i, count = len(documents)
+        for i in range(count):
+            prefetch(PySequence_Fast_ITEMS(documents)[min(i + 16, count - 1)])
+            as_text(documents[i])
 
     def tokens(self, text):
         """The cleaned text, and for each token its spelling, its span and whether it is a word."""

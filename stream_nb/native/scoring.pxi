@@ -87,6 +87,21 @@ cdef class Scorer:
     @cython.final
     cdef int score(self, Workspace work) except -1 nogil:
         """Leave each class's log-odds in `work.scores`."""
+        self.set_up(work)
+        return self.score_again(work)
+
+    @cython.final
+    cdef int set_up(self, Workspace work) except -1 nogil:
+        """Work out what is the same for every document."""
+        cdef Py_ssize_t c
+        self.smooth(work, -1, 0)
+        for c in range(self.table.classes):
+            work.terms[c].log_prior = log(self.prior(c))
+        return 0
+
+    @cython.final
+    cdef inline int score_again(self, Workspace work) except -1 nogil:
+        """`score`, if the model has not changed since `set_up`."""
         return self.calibrate(work) if self.calibrated and self.table.classes else self.joint(work)
 
     @cython.final
@@ -131,7 +146,6 @@ cdef class Scorer:
         cdef Py_ssize_t i, c
         cdef Feature* features = work.features
         cdef bint words = False
-        self.smooth(work, -1, 0)
         for c in range(self.table.classes):
             priors += self.prior(c)
         for i in range(work.count):
@@ -216,7 +230,7 @@ cdef class Scorer:
         if own >= 0:
             for i in range(work.count):
                 own_total += work.features[i].count * own_weight * (work.features[i].row >= 0)
-        self.smooth(work, own, own_total)
+            self.smooth(work, own, own_total)
         self.place(work, own, own_weight)
         cdef Py_ssize_t places = work.places
         cdef Terms* terms = work.terms
@@ -262,7 +276,7 @@ cdef class Scorer:
                 score *= 1 - work.shortness
                 for i in range(min(work.count, SHORT)):
                     score += work.shortness * self.word_evidence(work.features + i, c)
-            work.scores[c] = log(self.prior(c)) + score
+            work.scores[c] = work.terms[c].log_prior + score
         return 0
 
     @cython.final

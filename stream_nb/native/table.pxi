@@ -56,6 +56,9 @@ cdef class Table:
         while feature < end:
             hash = feature.hash
             at = hash >> shift
+            # Most features are in their first slot or the next. Choosing by arithmetic, not by a
+            # branch, spares the processor a wrong prediction.
+            at = (at + ((slots[at] != 0) & ((slots[at] ^ hash) >> 32 != 0))) & mask
             slot = slots[at]
             while (slot != 0) & ((slot ^ hash) >> 32 != 0):
                 at = (at + 1) & mask

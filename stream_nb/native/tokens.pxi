@@ -28,6 +28,8 @@ cdef struct Token:
 
 cdef uint32_t CHARACTERS[0x110000]  # filled as characters are met
 
+cdef object normalize = unicodedata.normalize
+
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
     "\uf900-\ufaff\U00020000-\U0003ffff]"
@@ -39,7 +41,7 @@ _ALIKE = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u03c2": "\u03c3", "\u01
 
 cdef uint32_t classify(Py_UCS4 code) except 0:
     original = chr(code)
-    folded = _ALIKE.get(original) or unicodedata.normalize("NFKC", original).lower()
+    folded = _ALIKE.get(original) or normalize("NFKC", original).lower()
     if len(folded) != 1:
         folded = original
     category = unicodedata.category(folded)
@@ -199,7 +201,7 @@ cdef class Tokenizer:
             # By far the commonest entity is spared the regular expression.
             common = text.count("&") == text.count("&amp;")
             text = text.replace("&amp;", "&") if common else _ENTITY.sub(_decode_entity, text)
-        return text if PyUnicode_KIND(<PyObject*>text) == 1 else unicodedata.normalize("NFC", text)
+        return text if PyUnicode_KIND(<PyObject*>text) == 1 else normalize("NFC", text)
 
     cdef Py_ssize_t fold(self, PyObject* text, bint traced) except -1 nogil:
         """Classify each character, with a space before the first and spaces after the last."""
@@ -262,7 +264,7 @@ cdef class Tokenizer:
                 token.size, out[simple] = simple, 32
                 at, out, token = at + simple + 1, out + simple + 1, token + 1
                 continue
-            if self.bare_links and at[simple] & CODE != 32 and starts_bare_link(at):
+            if self.bare_links and (not simple or joins_host(at + simple)) and starts_bare_link(at):
                 at = read_link(at, &out, &token.sort)
             elif simple:
                 at, out = at + simple, out + simple
@@ -293,10 +295,15 @@ cdef inline const uint32_t* read_plain_token(const uint32_t* at, char** out) noe
 
 
 cdef inline bint in_host(uint32_t character) noexcept nogil:
-    return character & ALPHANUMERIC != 0 and character & CODE < 128
+    return (character & ALPHANUMERIC != 0) & (character & CODE < 128)
 
 
-cdef inline bint starts_bare_link(const uint32_t* first) noexcept nogil:
+cdef inline bint joins_host(const uint32_t* at) noexcept nogil:
+    """Whether this is a dot or hyphen that a host's name could go on from."""
+    return among(at[0], ".-") & in_host(at[1])
+
+
+cdef bint starts_bare_link(const uint32_t* first) noexcept nogil:
     """Whether a link with no scheme starts here, such as `bit.ly/3x` or `example.com`.
 
     People leave out the space after a full stop, so a host with no path needs a common ending.
@@ -306,7 +313,7 @@ cdef inline bint starts_bare_link(const uint32_t* first) noexcept nogil:
     cdef Py_ssize_t i
     if not in_host(at[0]):
         return False
-    while at - first < LONGEST_HOST and (in_host(at[0]) or among(at[0], ".-") and in_host(at[1])):
+    while at - first < LONGEST_HOST and (in_host(at[0]) or joins_host(at)):
         if at[0] & CODE == c'.':
             ending = at + 1
         at += 1

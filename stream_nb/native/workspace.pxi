@@ -1,6 +1,7 @@
 # The memory that one thread needs to read and score a document.
 
 cdef struct Terms:  # what scoring one document needs of one class
+    double log_prior
     double gain  # 1 / alpha_c
     double floor  # log P(w|c) for a word with count 0
     double share  # of all counts

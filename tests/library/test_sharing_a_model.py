@@ -1,6 +1,7 @@
 """Threads, forks, and code that calls the model from inside a call."""
 
 import multiprocessing
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -72,3 +73,17 @@ def test_a_count_that_calls_the_model_as_it_is_read_is_counted_rightly(batch):
     x = {"a": 1, "b": Meddling(), "c": 3}
     model.learn_many([x], ["x"]) if batch else model.learn_one(x, "x")
     assert dict(model.feature_counts) == {"a": {"x": 1}, "b": {"x": 2}, "c": {"x": 3}}
+
+
+def test_a_signal_handler_may_use_the_model_in_the_middle_of_a_batch():
+    model, seen = TextClassifier(), []
+    model.learn_many(TEXTS, LABELS)
+    earlier = signal.signal(signal.SIGVTALRM, lambda *_: seen.append(model.class_counts.total()))
+    try:
+        while len(seen) < 3:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.002)
+            model.predict_many(TEXTS * 5)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)
+    assert set(seen) == {len(TEXTS)}

@@ -27,7 +27,7 @@ from stream_nb_consumers.archive.upkeep import Upkeep
 HOUR, DAY = 3600, 86400
 START = 20_000 * DAY
 BURST_DAYS = 3
-STORED = 12  # texts a minute, at most, outside bursts
+STORED = {False: 12, True: 100}  # texts a minute in a busy run, by whether a burst is near
 
 # The class of the bursts. Sentiment140's 0 and waimai's 0 are the negative posts.
 STREAMS = {"airline": "negative", "semeval": "negative", "sentiment140": "0", "waimai": "0"}
@@ -79,7 +79,8 @@ class Traffic:
                     # Four a minute over one a minute; on a busy stream, the class trebles.
                     busy = 2 * self.rate_at(time) * self.shares[self.label]
                     extra, subject = max(4, busy) * seconds / 60, burst.subject
-            stored = min((STORED * step / 60) / usual, 1) if self.rate > 60 else 1
+            near = any(burst.start - 300 <= time < burst.end for burst in bursts)
+            stored = min(STORED[near] * step / 60 / usual, 1) if self.rate > 60 else 1
             for _ in range(self.numbers.poisson(usual * stored)):
                 posts.append((time + self.random.random() * step, *self.random.choice(self.posts)))
             for _ in range(self.numbers.poisson(extra * stored)):

@@ -59,12 +59,13 @@ class Archive:
             found.known = [known and bar >= expired for bar, known in enumerate(found.known)]
         return found
 
-    def extent(self) -> Span | None:
+    def extent(self, since: float = 0) -> Span | None:
         """From the first minute with posts to the end of the last. None if there are none."""
         with self.database.reading() as db:
             first, last = db.execute(
-                """SELECT (SELECT min(start) FROM counts WHERE step = 60),
-                          (SELECT max(start) FROM counts WHERE step = 60)"""
+                """SELECT (SELECT min(start) FROM counts WHERE step = 60 AND start >= ?),
+                          (SELECT max(start) FROM counts WHERE step = 60)""",
+                (since,),
             ).fetchone()
         return None if first is None else (first, last + MINUTE)
 
@@ -203,8 +204,11 @@ class Archive:
 
     def note_label(self, id: str, text: str, label: str | None) -> None:
         """Records the label that somebody gave to a post; None takes it back."""
+        self.note_labels([(id, text, label)])
+
+    def note_labels(self, labels: Iterable[tuple[str, str, str | None]]) -> None:
         with self.database.writing() as db:
-            db.execute("UPDATE posts SET given = ? WHERE id = ? AND text = ?", (label, id, text))
+            db.executemany("UPDATE posts SET given = ?3 WHERE id = ?1 AND text = ?2", labels)
 
     def delete(self, ids: Iterable[str] = (), texts: Iterable[str] = ()) -> int:
         """Removes the posts with one of these ids or texts, and returns how many there were.

@@ -24,7 +24,7 @@ _FEWEST_IN_BASELINE = 20
 _FEWEST = 10  # posts of the class in a window
 _LEAST_RATIO = 1.3  # in a busy stream, the slightest rise is beyond chance
 _SHARE_EVIDENCE, _VOLUME_EVIDENCE = 5, 10  # for a rise to be worth a closer look
-_CLEAR_SHARE = 20  # evidence with which the share, not the volume, marks where a burst ends
+_SUDDEN = 16 * MINUTE  # over longer, the morning too can double the volume
 _SETBACK = 10  # a burst has ended when the evidence for it has fallen by this much,
 _LULL = 10 * MINUTE  # or has not grown for this long
 
@@ -37,6 +37,7 @@ class Rise:
     share_evidence: float
     odds_ratio: float
     volume_evidence: float  # 0 unless it is also above every peak of the baseline
+    sudden: bool  # it is twice any such peak, within minutes
 
     @property
     def evidence(self) -> float:
@@ -70,12 +71,23 @@ class Series:
         self.label, self.edges = label, edges
         self._bars = np.array([counts, totals, seconds])
         self._ordinary = np.ones(len(counts))
-        self.exclude(0, 0)
+        self._add_up()
 
-    def exclude(self, first: int, last: int) -> None:
-        """Takes a known spike out of all windows and baselines."""
+    def exclude(self, first: int, last: int) -> Floats:
+        """Takes a spike out of all windows and baselines. Returns its extra posts in each bar."""
+        count, usual = self.measure(first, last)
+        extra = np.zeros(len(self._ordinary))
+        extra[first:last] = (self._bars[0] * self._ordinary)[first:last] * (
+            1 - usual / (count or 1)
+        )
         self._ordinary[first:last] = 0
-        self._sums = np.pad(np.cumsum(self._bars * self._ordinary, axis=1), ((0, 0), (1, 0)))
+        self._add_up()
+        return extra
+
+    def discount(self, posts: Floats) -> None:
+        """Takes another class's spike out of the totals, or this one seems to rise after it."""
+        self._bars[1] = np.maximum(self._bars[1] - posts, self._bars[0])
+        self._add_up()
 
     def bars(self, start: float, end: float) -> tuple[int, int]:
         first = int(np.searchsorted(self.edges, start, "right")) - 1
@@ -101,11 +113,12 @@ class Series:
                 loud = volume[at] >= _VOLUME_EVIDENCE and count[at] >= _LEAST_RATIO * peak
                 if loud or share[at] >= _SHARE_EVIDENCE:
                     window = int(firsts[at]), int(ends[at])
-                    yield Rise(self.label, *window, share[at], odds[at], volume[at] * loud)
+                    sudden = bool(loud and width <= _SUDDEN and count[at] >= 2 * peak)
+                    yield Rise(self.label, *window, share[at], odds[at], volume[at] * loud, sudden)
 
     def narrow(self, first: int, last: int) -> tuple[int, int]:
         """The part of a window that most likely is the burst."""
-        sums = np.pad(np.cumsum(self._scores(first, last)[first:last]), (1, 0))
+        sums = np.pad(np.cumsum((self._scores(first, last) * self._ordinary)[first:last]), (1, 0))
         end = int(np.argmax(sums - np.minimum.accumulate(sums)))
         if not end:
             return first, last
@@ -129,6 +142,12 @@ class Series:
             return int(count), float(by_others if by_others < count else min(by_time, count))
         return int(count), float(by_time)
 
+    def posts_before(self, bar: int) -> float:
+        return float(self._sums[0, bar])
+
+    def _add_up(self) -> None:
+        self._sums = np.pad(np.cumsum(self._bars * self._ordinary, axis=1), ((0, 0), (1, 0)))
+
     def _scores(self, first: int, last: int) -> Floats:
         """Each bar's evidence for being like this span, and not like its baseline."""
         counts, totals, durations = self._bars
@@ -136,16 +155,15 @@ class Series:
         usual, usual_total, usual_seconds = self._baseline(first)
         share, usual_share = (count + 0.5) / (total + 1), (usual + 0.5) / (usual_total + 1)
         rate, usual_rate = (count + 0.5) / max(seconds, 1), (usual + 0.5) / max(usual_seconds, 1)
-        clear = evidence(count, total, usual, usual_total) >= _CLEAR_SHARE
         scores = np.zeros(len(counts))
-        if share > usual_share and (clear or rate < 2 * usual_rate):
-            # A burst seldom stays at its height, so this looks for one halfway up.
-            odds = np.sqrt(_odds(count, total) * _odds(usual, usual_total))
-            share = odds / (1 + odds)
-            scores += counts * np.log(share / usual_share)
-            scores += (totals - counts) * np.log((1 - share) / (1 - usual_share))
-        elif rate > usual_rate:
-            scores += counts * np.log(rate / usual_rate) - durations * (rate - usual_rate)
+        if share > usual_share:
+            usual_odds = _odds(usual, usual_total)
+            odds = usual_odds * _tempered(_odds(count, total) / usual_odds)
+            scores += counts * np.log(odds / usual_odds)
+            scores -= totals * np.log((1 + odds) / (1 + usual_odds))
+        if rate >= 2 * usual_rate or (rate > usual_rate and share <= usual_share):
+            ratio = _tempered(rate / usual_rate)
+            scores += counts * np.log(ratio) - durations * usual_rate * (ratio - 1)
         return scores
 
     def _baseline(self, first: int) -> Floats:
@@ -168,6 +186,11 @@ class Series:
 
 def _odds(count: Floats, total: Floats) -> Floats:
     return (count + 0.5) / (total - count + 0.5)
+
+
+def _tempered(ratio: float | Floats) -> float:
+    """A great burst seldom stays at its height, so its flanks are compared with a lesser one."""
+    return float(min(ratio, 3 * np.sqrt(ratio)))
 
 
 def _reach(scores: Floats, distances: Floats) -> int:

@@ -19,10 +19,11 @@ from .subjects import Word, subject
 
 _CONTEXT = 12 * HOUR  # of counts that are read before the searched span, for baselines
 _ODDS_RATIO = 2
-_SHARE_ALONE, _SHARE_WITH_VOLUME = 18, 8  # evidence
+_SHARE_ALONE, _SHARE_IF_SUDDEN = 18, 8  # evidence
 _WORD_EVIDENCE = 18
 _WORD_POSTS = 8
 _WORD_EXPLAINS = 0.25  # of the posts beyond the usual
+_SHORT_PAST = 20  # posts
 _RESUMES_WITHIN = 30 * MINUTE  # a burst on the same subject continues the spike
 _UNNAMED_RESUMES_WITHIN = 5 * MINUTE
 
@@ -35,9 +36,9 @@ def search(archive: Archive, since: float, end: float) -> None:
         stored = select_spikes(db, "end > ? AND start < ?", since - _CONTEXT, end)
     for spike in stored:
         if series := classes.get(spike.label):
-            series.exclude(*series.bars(spike.start, spike.end))
+            _exclude(classes, series, *series.bars(spike.start, spike.end))
             if spike.end > since - _RESUMES_WITHIN and spike.start > series.edges[0]:
-                _follow(archive, series, spike)
+                _exclude(classes, series, *_follow(archive, series, spike))
     rises = [rise for series in classes.values() for rise in series.rises(since)]
     examined: list[Rise] = []
     while rises:
@@ -47,11 +48,17 @@ def search(archive: Archive, since: float, end: float) -> None:
         spike, words = _describe(archive, series, first, last)
         if _is_spike(rise, spike, words):
             _store(archive, series, spike)
-            series.exclude(first, last)
-            rises = [each for each in rises if each.label != rise.label]
-            rises += series.rises(since)
+            _exclude(classes, series, first, last)
+            rises = [rise for series in classes.values() for rise in series.rises(since)]
         examined.append(rise)
         rises = [each for each in rises if not any(_covers(done, each) for done in examined)]
+
+
+def _exclude(classes: dict[str, Series], series: Series, first: int, last: int) -> None:
+    extra = series.exclude(first, last)
+    for other in classes.values():
+        if other is not series:
+            other.discount(extra)
 
 
 def _covers(done: Rise, other: Rise) -> bool:
@@ -61,7 +68,7 @@ def _covers(done: Rise, other: Rise) -> bool:
 
 
 def _is_spike(rise: Rise, spike: Spike, words: list[Word]) -> bool:
-    needed = _SHARE_WITH_VOLUME if rise.volume_evidence else _SHARE_ALONE
+    needed = _SHARE_IF_SUDDEN if rise.sudden else _SHARE_ALONE
     if rise.odds_ratio >= _ODDS_RATIO and rise.share_evidence >= needed:
         return True
     unusual = 1 - spike.usual / max(spike.count, 1)
@@ -76,18 +83,21 @@ def _is_spike(rise: Rise, spike: Spike, words: list[Word]) -> bool:
 def _describe(archive: Archive, series: Series, first: int, last: int) -> tuple[Spike, list[Word]]:
     start, end = float(series.edges[first]), float(series.edges[last])
     with archive.database.reading() as db:
-        words = subject(db, series.label, start, end)
-    spellings = [word.spelling for word in words]
+        words = name = subject(db, series.label, start, end)
+        # A class with hardly a past is named by what sets it apart. That proves no change.
+        if series.posts_before(first) < _SHORT_PAST:
+            name = subject(db, series.label, start, end, any_class=True)
+    spellings = [word.spelling for word in name]
     return Spike(0, series.label, start, end, *series.measure(first, last), spellings), words
 
 
-def _follow(archive: Archive, series: Series, spike: Spike) -> None:
-    """Lets a stored spike grow with the posts that have come since."""
+def _follow(archive: Archive, series: Series, spike: Spike) -> tuple[int, int]:
+    """Lets a stored spike grow with the posts that have come since. Returns its bars."""
     known = series.bars(spike.start, spike.end)
     first, last = series.widen(*known)
     if (first, last) != known or series.measure(first, last)[0] != spike.count:
         _store(archive, series, _describe(archive, series, first, last)[0])
-        series.exclude(first, last)
+    return first, last
 
 
 def _store(archive: Archive, series: Series, spike: Spike) -> None:

@@ -54,16 +54,15 @@ class _Letters(dict[int, str]):
 _LETTERS = _Letters()
 
 
-def subject(db: Connection, label: str, start: float, end: float) -> list[Word]:
-    """The most telling first."""
+def subject(
+    db: Connection, label: str, start: float, end: float, any_class: bool = False
+) -> list[Word]:
+    """The most telling first. The span is compared with the class's past, or with `any_class`."""
     inside = _sample(db, label, list(np.linspace(start, end, 9)), _INSIDE)
     if len(inside) < _FEWEST:
         return []
     edges = [start - ago for ago in (DAY, 3 * HOUR, HOUR, 20 * MINUTE, 5 * MINUTE, MINUTE, 0)]
-    before = _outside_spikes(db, _sample(db, label, edges, _BEFORE), start)
-    if len(before) < _INSIDE:  # too few to tell a common word from a rare one
-        others = _outside_spikes(db, _sample(db, None, edges, _BEFORE), start)
-        before += [row for row in others if row.label != label]
+    before = _outside_spikes(db, _sample(db, None if any_class else label, edges, _BEFORE), start)
     return telling_words([row.text for row in inside], [row.text for row in before])
 
 

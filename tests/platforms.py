@@ -314,6 +314,8 @@ class Mastodon(StandIn):
         deleted = {event.post for event in self.events if event.text is None}
         posts = [e for e in self.events if e.post not in deleted and not e.raw]
         limit = min(int(query.get("limit", 20)), 40)
+        if "max_id" in query:
+            posts = [e for e in posts if int(self.id_of(e.post)) < int(query["max_id"])]
         if "min_id" in query:
             posts = [e for e in posts if int(self.id_of(e.post)) > int(query["min_id"])][:limit]
         return [self._status(event) for event in reversed(posts[-limit:])]

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Generator, Iterator
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
@@ -52,12 +53,12 @@ class Mastodon:
         return doubling(0.5, 60, failures)
 
     def follow(self, cursor: Cursor | None) -> Generator[Frame | Gap, None, None]:
-        self._newest = cursor.status_id if cursor else None
+        self._newest, opened = cursor.status_id if cursor else None, time.time_ns() // 1000
         # The stream is opened first, and waits while we catch up, so that no post falls between.
         with self._connect() as events:
             if cursor:
                 yield from self._catch_up(cursor)
-            yield Frame(self._cursor())
+            yield Frame(self._cursor(None if cursor else opened))
             for event in events:
                 yield self._frame(*event) if event else Frame(None)
 
@@ -121,9 +122,7 @@ class Mastodon:
 
     def _catch_up(self, start: Cursor) -> Iterator[Frame | Gap]:
         try:
-            if self._newest is None:
-                yield from self._catch_up_by_time(start)
-                return
+            self._newest = self._newest or self._last_id_before(start.time_us)
             asked = None
             while asked != self._newest:  # a short page is not the end: filters thin pages out
                 asked = self._newest
@@ -135,13 +134,18 @@ class Mastodon:
             cause = f"the server's timeline cannot be read ({failure})"
             yield Gap(start.time_us, time.time_ns() // 1000, cause)
 
-    def _catch_up_by_time(self, start: Cursor) -> Iterator[Frame | Gap]:
-        """Before the first status there is no id to go on from, so the newest page must do."""
-        missed = [status for status in self._page() if _created(status) >= start.time_us]
-        if len(missed) == _PAGE:
-            yield Gap(start.time_us, _created(missed[0]), "no status had come to resume from")
-        for status in missed:
-            yield self._frame("update", status, start.time_us)
+    def _last_id_before(self, time_us: int) -> str:
+        """Until a status has come there is no id to go on from, so one is sought by its time."""
+        bounds: dict[str, str] = {}
+        while statuses := list(filter(None, map(_status, self._page(**bounds)))):
+            # From the old end, since a status from another server may arrive long after its time.
+            if earlier := list(takewhile(lambda each: _created(each) < time_us, statuses)):
+                return str(earlier[-1].id)
+            older = {"max_id": str(statuses[0].id)}
+            if older == bounds:  # the server ignores max_id
+                break
+            bounds = older
+        return "0"
 
     def _page(self, **bounds: str) -> list[str]:
         """Statuses of the timeline that matches the stream, oldest first."""
@@ -186,11 +190,11 @@ def _status(payload: str) -> _Status | None:
         return None
 
 
-def _created(payload: str) -> int:
-    if status := _status(payload):
-        with contextlib.suppress(ValueError):
-            return round(datetime.fromisoformat(status.created_at).timestamp() * MICROSECONDS)
-    return 0
+def _created(status: _Status) -> int:
+    try:
+        return round(datetime.fromisoformat(status.created_at).timestamp() * MICROSECONDS)
+    except ValueError:
+        return 0
 
 
 def _age_order(id: str) -> tuple[int, str]:

@@ -84,6 +84,8 @@ class LiveSource:
             raise self._explained(failure) if isinstance(failure, Interrupted) else failure
         records, times, first = [], [], self._count + 1
         for cursor, data, key in frames:
+            if cursor and not self._cursor:
+                self._mark_start(cursor)
             self._cursor = cursor or self._cursor
             if key:
                 self._recent.add(key)
@@ -108,6 +110,11 @@ class LiveSource:
     def close(self) -> None:
         self._receiver.close()
         self._transport.close()
+
+    def _mark_start(self, first: Cursor) -> None:
+        """Without this, a crash before the first commit would start again from the present."""
+        if self._bookmark:
+            self._bookmark.save({self.name: Cursor(first.server, first.time_us)})
 
     def _stored_cursor(self, positions: Positions) -> Cursor | None:
         cursors = {name: each for name, each in positions.items() if isinstance(each, Cursor)}

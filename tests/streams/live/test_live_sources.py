@@ -130,6 +130,16 @@ def test_a_restart_goes_on_after_the_last_commit(rig, kind):
 
 
 @pytest.mark.parametrize("kind", RESUMING)
+def test_a_crash_before_the_first_commit_loses_nothing(rig, kind):
+    server, address, source = rig.follow(kind)
+    post(server, range(50))
+    read_to(source, 49)
+    source.close()
+    post(server, range(50, 100))
+    assert read_to(rig.open(address), 99) == list(range(100))
+
+
+@pytest.mark.parametrize("kind", RESUMING)
 def test_a_silent_connection_is_replaced(rig, kind, monkeypatch):
     for client in (bluesky.Bluesky, mastodon.Mastodon, x.X):
         monkeypatch.setattr(client, "SILENCE", 0.3)

@@ -31,4 +31,28 @@ REASONS = {
     "label_not_allowed": "Check --labels and --label-field.",
     "too_many_classes": "--label-field may name the wrong field; if not, raise --max-classes.",
     "bad_time": "Write times as in 2024-02-01T12:00:00Z, or check --time-field.",
+    "several_labels": (
+        "A post has one label here. Keep one, name one field or question with --label-field, or "
+        "train one model for each label."
+    ),
+    "needs_registry": "To read Avro, Protobuf or JSON Schema, pass --schema-registry URL.",
+    "unknown_schema": "Check that --schema-registry names the registry that the producer uses.",
+    "broken_record": "Check that --schema-registry names the registry that the producer uses.",
+    "no_old_text": (
+        "Have the database send whole old rows: ALTER TABLE ... REPLICA IDENTITY FULL in "
+        "PostgreSQL, or binlog_row_image=FULL in MySQL. Then train a new model on a new snapshot "
+        "of the table."
+    ),
+    "truncated": (
+        "TRUNCATE does not say which rows went, as DELETE does. Train a new model on a new "
+        "snapshot of the table."
+    ),
 }
+
+# Why a message that is in good order may give no event.
+SKIP_REASONS = (
+    *("keep_alive", "notice", "deletion"),  # from platforms
+    *("no_match", "other_language", "no_language"),  # by --match and --lang
+    *("unlabelled", "cancelled", "answer_reject", "answer_ignore"),  # from labelling tools
+    *("unchanged", "empty", "tombstone"),  # from a database
+)

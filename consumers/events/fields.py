@@ -1,14 +1,17 @@
 """Finding an event's fields by name, and reading their values."""
 
+import ast
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from ..errors import Rejection
+
+Document = dict[str, Any]  # a JSON object
 
 LONGEST_LABEL = 100
 LONGEST_ID = 512
@@ -18,20 +21,33 @@ USUAL = {
     "text": (
         *("fulltext", "text", "tweet", "tweettext", "content", "message", "body", "review"),
         *("reviewtext", "sentence", "comment", "commenttext", "post", "sms", "document"),
+        "rawcontent",
     ),
     "label": (
-        *("label", "class", "sentiment", "airlinesentiment", "category", "target", "polarity"),
-        *("labels", "intent", "topic", "tag"),
+        *("label", "class", "sentiment", "airlinesentiment", "category", "stance", "target"),
+        *("polarity", "labels", "intent", "topic", "tag"),
     ),
     "id": ("idstr", "id", "tweetid", "postid", "messageid", "statusid", "reviewid", "ids"),
     "time": ("ts", "timestamp", "createdat", "tweetcreated", "datetime", "date", "time"),
     "forget": ("forget",),
     "weak": ("weak",),
+    "lang": ("lang", "language", "langs"),
 }
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0{1,2}|\.0+)?")
 _MISSING = {"", "nan", "null", "n/a", "#n/a", "<na>"}
+_NULLS = ("NA", "\\N")  # as R and databases write a missing value; `na` may be a real label
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
+_WRITTEN_LIST = re.compile(
+    r"""\s*(\{"choices": ?)?\["""
+    r"""(\s*(-?\d{1,20}|"[^"\\]{1,200}"|'[^'\\]{1,200}')\s*(,|(?=\]))){0,100}\]\}?\s*"""
+)
+# A terminal's colour codes, control characters other than white space, and invisible marks.
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*[A-Za-z]"
+    "|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -60,7 +76,7 @@ def at_path(document: Any, path: str) -> Any:
         if isinstance(document, list) and key.isdecimal() and int(key) < len(document):
             document = document[int(key)]
         elif isinstance(document, dict):
-            alike = (value for name, value in document.items() if simplify(name) == simplify(key))
+            alike = (document[name] for name in document if simplify(name) == simplify(key))
             document = document[key] if key in document else next(alike, None)
         else:
             return None
@@ -77,26 +93,47 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def read_text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise Rejection("wrong_type", f"the text is {kind_of(value)}")
+    return value
+
+
 def read_label(value: Any) -> str | None:
-    """One spelling for `1`, `1.0` and `"1"`, or for `Positive ` and `positive`."""
+    """One spelling for `1`, `1.0` and `"1"`, or for `Positive `, `positive` and `["positive"]`."""
+    if isinstance(value, str) and _WRITTEN_LIST.fullmatch(value):
+        with suppress(ValueError, SyntaxError):  # a table's cell, as JSON or Python writes a list
+            value = ast.literal_eval(value.strip())
+    if isinstance(value, dict) and value.keys() == {"choices"}:  # from Label Studio
+        value = value["choices"]
+    if not isinstance(value, list):
+        return _read_one_label(value)
+    labels = list(dict.fromkeys(filter(None, map(_read_one_label, value))))
+    if len(labels) > 1:
+        raise Rejection("several_labels", f"it has several labels: {', '.join(labels)[:200]}")
+    return labels[0] if labels else None
+
+
+def _read_one_label(value: Any) -> str | None:
     if value is None:
         return None
     if not isinstance(value, str | int | float):
         raise Rejection("wrong_type", f"the label is {kind_of(value)}")
     if isinstance(value, float) and math.isinf(value):
         return None
-    label = " ".join(unicodedata.normalize("NFKC", well_formed(str(value))).lower().split())
+    written = _INVISIBLE.sub("", unicodedata.normalize("NFKC", well_formed(str(value))))
+    label = " ".join(written.lower().split()).strip("\u200c\u200d")
     if len(label) > LONGEST_LABEL:
         raise Rejection("label_too_long", f"the label has over {LONGEST_LABEL} characters")
     if sentence := re.fullmatch(r"([^.]*\w)\.", label):  # "Positive." but not "U.S."
         label = sentence[1]
     if number := _WHOLE_NUMBER.fullmatch(label):
         return number[1]
-    return None if label in _MISSING else label
+    return None if label in _MISSING or written.strip() in _NULLS else label
 
 
 def read_id(value: Any) -> str | None:
-    if value is None:
+    if value is None or is_rounded_id(value):
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise Rejection("wrong_type", f"the id is {kind_of(value)}")
@@ -104,61 +141,31 @@ def read_id(value: Any) -> str | None:
         return None if math.isnan(value) else str(int(value) if value.is_integer() else value)
     if len(spelled := well_formed(str(value))) > LONGEST_ID:
         raise Rejection("too_large", f"the id has over {LONGEST_ID} characters")
-    return spelled or None
+    return None if spelled in _NULLS else spelled or None
+
+
+def is_rounded_id(value: Any) -> bool:
+    """As a spreadsheet leaves a tweet's id: `1.23E+17`, which many different posts share."""
+    if isinstance(value, float):
+        return abs(value) > 2**53
+    return isinstance(value, str) and "+" in value and _ROUNDED.fullmatch(value) is not None
+
+
+def are_plain_ids(ids: list[str]) -> bool:
+    """Whether `read_id` would return each of these as it is."""
+    joined = "\n".join(["", *ids, ""])
+    if "+" in joined or any(f"\n{null}\n" in joined for null in ("", *_NULLS)):
+        return False
+    return max(map(len, ids)) <= LONGEST_ID
 
 
 def read_flag(value: Any, name: str = "forget") -> bool:
     spelled = str(value).strip().lower()
-    if spelled not in ("true", "yes", "1", "false", "no", "0", "", "none"):
+    if spelled not in ("true", "yes", "1", "false", "no", "0", "", "none", "na"):
         raise Rejection("wrong_type", f"{name} must be true or false")
     return spelled in ("true", "yes", "1")
 
 
-def read_time(value: Any) -> float | None:
-    """Seconds since 1970, from a number in any usual unit or a date. No zone means UTC."""
-    if value is None or not (spelled := str(value).strip()):
-        return None
-    try:
-        if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", spelled):
-            return _parse_date(spelled)
-        try:
-            number = float(spelled)
-        except ValueError:
-            return _parse_date(spelled)
-        if not abs(number) < 1e20:
-            raise ValueError("it is out of range")
-        if isinstance(value, str) and abs(number) < 1e6:
-            raise ValueError("it may be a spreadsheet's day number; format the column as dates")
-        while abs(number) >= 1e11:  # milli-, micro- or nanoseconds
-            number /= 1000
-        return number
-    except (ValueError, OverflowError) as error:
-        raise Rejection("bad_time", f"cannot read the time {spelled[:40]!r}: {error}") from None
-
-
-def _parse_date(spelled: str) -> float:
-    try:
-        moment = datetime.fromisoformat(spelled)
-    except ValueError:
-        from dateutil import parser
-
-        if len(spelled) > 100:
-            raise ValueError("it is too long") from None
-        zones = {"PST": -8, "PDT": -7, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
-        offsets = {zone: hours * 3600 for zone, hours in zones.items()}
-        # Two defaults, so that a missing year or day shows as a difference too.
-        moment, other = (
-            parser.parse(spelled, default=default, dayfirst=dayfirst, tzinfos=offsets)
-            for default, dayfirst in (
-                (datetime(2000, 1, 1), False),
-                (datetime(2004, 3, 3), not spelled[:4].isdigit()),
-            )
-        )
-        if moment != other:
-            raise ValueError("its day, month or year is ambiguous") from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
 def kind_of(value: Any) -> str:
     kinds = {dict: "an object", list: "a list", bool: "true or false", type(None): "null"}
-    return kinds.get(type(value), "a number")
+    return next((name for kind, name in kinds.items() if isinstance(value, kind)), "a number")

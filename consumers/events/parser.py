@@ -1,30 +1,38 @@
-"""Messages to events: each becomes examples or posts, is skipped, or is rejected with a reason."""
+"""Records to events: each becomes examples or posts, is skipped, or is rejected with a reason.
 
-import json
-import re
+decode (decoders/) -> recognise (rows.py, recognisers/) -> select -> check (columns.py)
+"""
+
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING, Any
 
-import msgspec
+from msgspec import Raw
 
 from ..errors import Rejection
-from ..settings.groups import Reading
+from ..settings.groups import Reading, Selection
 from ..streams.records import Batch
-from . import fields, payloads
 from .classes import Classes
+from .columns import Columns
+from .decoders import json_text
+from .decoders.messages import Decoded, Decoder
+from .picker import Picker
+from .rows import RowFinder, Rows
+from .selection import Languages, Words
 from .shapes import Events, Example
 
-_decode_example = msgspec.json.Decoder(Example).decode
-_decode = msgspec.json.Decoder().decode
-_MEANT_AS_JSON = re.compile(r"\s*(\{|\[\s*[\[{\"])")
+if TYPE_CHECKING:
+    from .decoders.registry import Registry
 
 
 @dataclass
 class Parsed:
     events: Events
-    rejections: list[tuple[int, Rejection]] = field(default_factory=list)
+    rejections: list[tuple[int, Rejection]] = field(default_factory=list)  # by record
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
+    rounded_ids: int = 0  # that were dropped, since they no longer tell posts apart
 
 
 @dataclass
@@ -38,194 +46,123 @@ class Parser:
     timed: bool = False  # read event times; otherwise they pass as they are
     keep_original: bool = False
     post_times: bool = False  # times as seconds or None; an unreadable one rejects nothing
+    optional_text: bool = False  # an event without a text has an empty one
+    selection: Selection = field(default_factory=Selection)
+    registry: "Registry | None" = None
 
     @property
-    def _needs_label(self) -> bool:
+    def needs_labels(self) -> bool:
         return bool(self.classes) and not (self.forget or self.optional_labels)
 
+    @property
+    def description(self) -> str | None:
+        """How the source's JSON is being read, once there has been some."""
+        return "; ".join(self._finder.description or ()) or None
+
+    def start_source(self) -> None:
+        """Drop what the batches of an earlier source showed about its format."""
+        for name in ("_decoder", "_finder"):
+            vars(self).pop(name, None)
+
     def parse(self, batch: Batch) -> Parsed:
-        if events := self._parse_plain(batch):
-            return Parsed(events)
-        parsed = Parsed(Events(batch))
-        for index in range(len(batch.records)):
-            try:
-                self._parse_record(parsed, index)
-            except Rejection as rejection:
-                parsed.rejections.append((index, rejection.with_traceback(None)))
-        if not any(parsed.events.weak):
-            parsed.events.weak = []
+        if not batch.records:
+            return Parsed(Events(batch))
+        decoded = self._decoder.decode(batch)
+        rows = self._finder.find(batch, decoded.documents)
+        columns = Columns(rows)
+        events = Events(batch, rows.origins, deleted=rows.deleted)
+        events.texts = columns.texts(self.optional_text)
+        events.forgets = columns.flags("forget") if self.classes else [False] * len(rows.origins)
+        if self.forget:
+            events.forgets = [True] * len(rows.origins)
+        self._select(rows, events, columns)
+        events.ids = columns.ids()
+        events.times = self._times(events, columns)
+        if self.keep_original:
+            events.originals = _originals(batch, decoded, rows, columns)
+        if self.classes:
+            events.weak = columns.flags("weak")
+            optional = events.forgets if self.needs_labels else [True] * len(rows.origins)
+            events.labels = columns.labels(self.classes.admit, self.classes.spellings, optional)
+        parsed = Parsed(events, rows.rejections, rows.skipped, columns.rounded_ids)
+        if columns.faults:
+            _drop(parsed, columns.faults)
+        if not any(events.weak):
+            events.weak = []
         return parsed
 
-    def _parse_plain(self, batch: Batch) -> Events | None:
-        """The same result in a few passes, if every record is a plain, good example or post."""
-        reading, rows = self.reading, batch.records
-        if self.forget or self.timed or self.post_times or self.keep_original:
-            return None
-        if batch.syntax == "text":
-            return None
-        try:
-            if not batch.original:
-                paths = (
-                    reading.text_field,
-                    reading.label_field,
-                    reading.id_field,
-                    reading.time_field,
-                )
-                if any(path not in (None, own) for path, own in zip(paths, _PLAIN, strict=True)):
-                    return None
-                if max(map(len, rows), default=0) > reading.max_message_size:
-                    return None
-                rows = list(map(_decode_example, rows))
-            spellings = self.classes.spellings if self.classes else None
-            labels = [] if spellings is None else [spellings[row.label] for row in rows]
-            ids = [str(row.id) if type(row.id) is int else row.id or None for row in rows]
-        except (msgspec.MsgspecError, ValueError, TypeError, KeyError, AttributeError):
-            return None
-        if max(map(len, filter(None, ids)), default=0) > fields.LONGEST_ID:
-            return None
-        texts, times = [row.text for row in rows], [row.ts for row in rows]
-        forgets = [row.forget for row in rows]
-        events = Events(batch, list(range(len(rows))), ids, texts, labels, times, forgets)
-        if any(weak := [row.weak for row in rows]):
-            events.weak = weak
-        return events
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self.reading.max_message_size, self.registry, self.needs_labels)
 
-    def _parse_record(self, parsed: Parsed, index: int) -> None:
-        batch = parsed.events.batch
-        record = batch.records[index]
-        if isinstance(record, Rejection):
-            raise record
-        if isinstance(record, Example):
-            original = batch.original(index) if batch.original and self.keep_original else None
-            self._append(parsed.events, index, record, original)
-            return
-        document = self._read_message(record, batch.syntax)
-        if isinstance(document, str):
-            if not document.strip():
-                parsed.skipped["keep_alive"] += 1
-            elif self._needs_label:
-                raise Rejection("no_label", "it is plain text, with no label")
-            else:
-                self._append(parsed.events, index, Example(document), document)
-            return
-        if deleted := payloads.deleted_in(document):
-            parsed.events.deleted += filter(None, map(fields.read_id, deleted))
-            parsed.skipped["deletion"] += 1
-            return
-        posts = payloads.posts_in(document)
-        if isinstance(self._pick("text", document, named_only=True), str) and len(posts) != 1:
-            posts = [payloads.Post(document)]
-        if not posts:
-            parsed.skipped["notice"] += 1
-        for post in posts:
-            try:
-                example = self._extract(post, document)
-                if example is None:
-                    parsed.skipped["notice"] += 1
-                else:
-                    original = document if len(posts) == 1 else post.document
-                    self._append(parsed.events, index, example, original)
-            except Rejection as rejection:  # one bad post does not spoil its page
-                parsed.rejections.append((index, rejection.with_traceback(None)))
+    @cached_property
+    def _finder(self) -> RowFinder:
+        roles: tuple[str, ...] = ("text", "id", "time")
+        if self.classes:
+            roles += ("label", "forget", "weak")
+        if self.selection.lang:
+            roles += ("lang",)
+        return RowFinder(Picker(self.reading, roles), bool(self.classes), self.registry)
 
-    def _read_message(self, message: bytes | str | None, syntax: str) -> str | dict[str, Any]:
-        if message is None:
-            raise Rejection("tombstone", "the message has no value")
-        if len(message) > self.reading.max_message_size:
-            raise Rejection("too_large", f"it is longer than {self.reading.max_message_size:,}")
-        if isinstance(message, bytes):
-            message = message.decode("utf-8-sig", "surrogateescape")
-        if fields.is_undecodable(message):
-            raise Rejection("invalid_encoding", "it has bytes that are not valid text")
-        message = message.removeprefix("\ufeff")  # where files were joined end to end
-        if syntax == "text" or not message.strip():
-            return message
-        if syntax == "auto" and not _MEANT_AS_JSON.match(message):
-            return message
-        try:
-            try:
-                document = _decode(message)
-            except msgspec.DecodeError:
-                document = json.loads(message, strict=False)  # also takes NaN and half characters
-        except RecursionError:
-            raise Rejection("broken_json", "it is nested too deeply") from None
-        except ValueError as error:
-            raise Rejection("broken_json", f"it is not JSON: {error}") from None
-        if not isinstance(document, str | dict):
-            raise Rejection("wrong_type", f"the message is {fields.kind_of(document)}")
-        return document
+    @cached_property
+    def _words(self) -> Words | None:
+        return Words(self.selection.match) if self.selection.match else None
 
-    def _pick(self, role: str, *documents: dict[str, Any], named_only: bool = False) -> Any:
-        path = getattr(self.reading, f"{role}_field", None)
-        for document in documents:
-            if path:
-                value = fields.at_path(document, path)
-            else:
-                names = [] if named_only else fields.usual(role, document)
-                value = document[names[0]] if names else None
-            if value is not None:
-                return value
-        return None
+    @cached_property
+    def _languages(self) -> Languages | None:
+        return Languages(self.selection.lang) if self.selection.lang else None
 
-    def _extract(self, post: payloads.Post, envelope: dict[str, Any]) -> Example | None:
-        places = (post.document,) if post.document is envelope else (post.document, envelope)
+    def _select(self, rows: Rows, events: Events, columns: Columns) -> None:
+        if self._languages:
+            for row, language in enumerate(rows.columns["lang"]):
+                # An event that forgets a post need not repeat its language.
+                is_excused = events.forgets[row] and not language
+                if not (is_excused or self._languages.include(language)):
+                    columns.faults.setdefault(row, "other_language" if language else "no_language")
+        if self._words:
+            for row, text in enumerate(events.texts):
+                if row not in columns.faults and not self._words.are_in(text):
+                    columns.faults[row] = "no_match"
 
-        def pick(role: str, platform: Any = None) -> Any:
-            named = getattr(self.reading, f"{role}_field", None)
-            return self._pick(role, *places) if named or platform is None else platform
-
-        text = pick("text", post.text)
-        if text is None:
-            if payloads.is_notice(post.document) and pick("label") is None:
-                return None
-            raise Rejection("no_text", f"it has no text; its fields are {_names(post.document)}")
-        if not isinstance(text, str):
-            raise Rejection("wrong_type", f"the text is {fields.kind_of(text)}")
-        if not self.classes:
-            return Example(text, pick("id", post.id), None, pick("time", post.time))
-        label, forget = pick("label"), fields.read_flag(pick("forget"))
-        if label is None and self._needs_label and not forget:
-            raise Rejection("no_label", f"it has no label; its fields are {_names(post.document)}")
-        weak = fields.read_flag(pick("weak"), "weak")
-        return Example(text, pick("id", post.id), label, pick("time", post.time), forget, weak)
-
-    def _append(self, events: Events, index: int, example: Example, original: Any) -> None:
-        identity, forget, label = fields.read_id(example.id), example.forget or self.forget, None
-        moment = example.ts if isinstance(example.ts, str | int | float) else None
-        if self.timed and (moment := fields.read_time(example.ts)) is None:
-            moment = events.batch.stamp(index)
-        if self.post_times:
-            try:
-                moment = fields.read_time(example.ts) or events.batch.stamp(index)
-            except Rejection:
-                moment = events.batch.stamp(index)
-        if self.keep_original:
-            events.originals.append(_encodable(original))
-        if self.classes:  # last, so that a rejected example never opens a class
-            lenient = forget or self.optional_labels
-            label = (fields.read_label if lenient else self.classes.admit)(example.label)
-        events.origins.append(index)
-        events.ids.append(identity)
-        events.texts.append(fields.well_formed(example.text))
-        events.labels.append(label)
-        events.times.append(moment)
-        events.forgets.append(forget)
-        events.weak.append(example.weak)
+    def _times(self, events: Events, columns: Columns) -> list[Any]:
+        if not (self.timed or self.post_times):
+            return columns.times_as_written()
+        moments = columns.times() if self.timed else columns.readable_times()
+        if None not in moments:
+            return moments
+        stamp, pairs = events.batch.stamp, zip(moments, events.origins, strict=True)
+        return [stamp(origin) if moment is None else moment for moment, origin in pairs]
 
 
-_PLAIN = ("text", "label", "id", "ts")
+def _originals(batch: Batch, decoded: Decoded, rows: Rows, columns: Columns) -> list[Raw]:
+    """A message's own bytes, where it is JSON and holds one post. Else the post, as JSON."""
+    origins = rows.origins
+    one_each = origins == list(range(len(decoded.verbatim)))
+    if one_each and None not in decoded.verbatim and list not in map(type, decoded.documents):
+        return list(map(json_text.on_one_line, decoded.verbatim))
+    posts = Counter(origins)
+
+    def original(row: int) -> Raw:
+        origin = origins[row]
+        document = decoded.documents[origin]
+        if isinstance(document, Example):
+            return json_text.encode(batch.original(origin) if batch.original else None)
+        if posts[origin] > 1 or isinstance(document, list):
+            return json_text.encode(rows.documents[row])
+        verbatim = decoded.verbatim[origin]
+        return json_text.encode(document) if verbatim is None else json_text.on_one_line(verbatim)
+
+    return columns.read(list(range(len(origins))), original)
 
 
-def _encodable(original: Any) -> msgspec.Raw:
-    try:
-        try:
-            return msgspec.Raw(msgspec.json.encode(original))
-        except UnicodeEncodeError:
-            mended = fields.well_formed(json.dumps(original, ensure_ascii=False))
-            return msgspec.Raw(msgspec.json.encode(json.loads(mended)))
-    except RecursionError:
-        raise Rejection("broken_json", "it is nested too deeply") from None
-
-
-def _names(document: dict[str, Any]) -> str:
-    return ", ".join(fields.well_formed(name[:40]) for name in list(document)[:20]) or "none"
+def _drop(parsed: Parsed, faults: dict[int, Rejection | str]) -> None:
+    events = parsed.events
+    for row, fault in faults.items():
+        if isinstance(fault, str):
+            parsed.skipped[fault] += 1
+        else:
+            parsed.rejections.append((events.origins[row], fault))
+    parsed.rejections.sort(key=lambda rejection: rejection[0])
+    kept = [row not in faults for row in range(len(events.origins))]
+    for name in ("origins", "ids", "texts", "labels", "times", "forgets", "originals", "weak"):
+        setattr(events, name, list(compress(getattr(events, name), kept)))

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_nb_consumers.errors import CommandError, Rejection
-from stream_nb_consumers.events import fields
 from stream_nb_consumers.events.classes import Classes
 from stream_nb_consumers.events.parser import Parser
+from stream_nb_consumers.events.times import read_time
 from stream_nb_consumers.settings.groups import Reading, Rules
 from stream_nb_consumers.streams.records import Batch
 from support import (
@@ -49,7 +49,7 @@ BAD = [
     (b"null", "wrong_type"),
     (b"[1, 2]", "wrong_type"),
     (b'{"text": 7, "label": "a"}', "wrong_type"),
-    (b'{"text": "x", "label": ["a"]}', "wrong_type"),
+    (b'{"text": "x", "label": {"a": 1}}', "wrong_type"),
     (b'{"text": "x", "label": "new", "id": {}}', "wrong_type"),
     (b'{"text": "x", "label": "a", "forget": "perhaps"}', "wrong_type"),
     (b'{"text": "x", "label": "a", "more": ' + b"[" * 100_000 + b"}", "broken_json"),
@@ -190,10 +190,15 @@ def test_no_message_stops_the_parser(messages):
 
 
 @given(st.lists(PLAIN.map(json.dumps), min_size=1))
-def test_the_fast_path_gives_what_the_general_one_does(messages):
-    parser = Parser(Reading(), Classes(Rules()))
-    general = parser.parse(Batch(messages)).events  # which also introduces the labels
-    assert parser._parse_plain(general.batch) == general
+def test_a_batch_gives_what_its_messages_give_one_by_one(messages):
+    def rows(batches):
+        parser = Parser(Reading(), Classes(Rules()))
+        parts = [parser.parse(Batch(batch)).events for batch in batches]
+        return [row for e in parts for row in zip(e.ids, e.texts, e.labels, e.forgets, strict=True)]
+
+    whole = rows([messages, messages])  # the second time, with the labels known
+    assert len(whole) == 2 * len(messages)
+    assert whole == rows([message] for message in messages * 2)
 
 
 @pytest.mark.parametrize(
@@ -205,7 +210,7 @@ def test_the_fast_path_gives_what_the_general_one_does(messages):
     ],
 )
 def test_times_are_read_in_their_usual_spellings(spelled):
-    assert fields.read_time(spelled) == datetime(2024, 2, 13, 10, tzinfo=UTC).timestamp()
+    assert read_time(spelled) == datetime(2024, 2, 13, 10, tzinfo=UTC).timestamp()
 
 
 @pytest.mark.parametrize(
@@ -219,7 +224,7 @@ def test_times_are_read_in_their_usual_spellings(spelled):
 )
 def test_a_doubtful_time_is_not_guessed(spelled, cause):
     with pytest.raises(Rejection, match=cause):
-        fields.read_time(spelled)
+        read_time(spelled)
 
 
 class TestPayloads:

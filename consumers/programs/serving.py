@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from starlette.routing import Route
 
     from ..archive import Archive
+    from ..archive.monitor import Monitor
 
 
 @contextmanager
@@ -27,6 +28,7 @@ def serving(
     replay: str | None = None,
     *,
     archive: "Archive | None" = None,
+    monitor: "Monitor | None" = None,
     routes: Sequence["Route"] = (),
     page: str = "index.html",
 ) -> Iterator[None]:
@@ -35,7 +37,7 @@ def serving(
     The page and the metrics add themselves to the labeller's `observers`. `routes` come
     before the usual ones, and `page` is the file of web/static/ that is served at /.
     """
-    settings = config.get(Serving)
+    settings, archive = config.get(Serving), monitor.archive if monitor else archive
     if not settings.http:
         yield
         return

@@ -9,7 +9,7 @@ from ..daemons.process import Process
 from ..daemons.turns import take_turns
 from ..events.classes import Classes
 from ..events.parser import Parser
-from ..settings.groups import Reading, Rules, Streaming
+from ..settings.groups import Reading, Rules, Selection, Streaming
 from ..settings.loading import Configuration
 from ..streams.addresses import Address
 from ..streams.files.address import FileAddress
@@ -33,6 +33,7 @@ def feed(
 ) -> None:
     """`rate` is in events a second."""
     reading, streaming = config.get(Reading), structs.replace(config.get(Streaming), until_end=True)
+    selection = config.get(Selection)
     with open_streams(config, process) as streams:
         for address in addresses:
             streams.reserve(address)
@@ -44,13 +45,15 @@ def feed(
         cursors = live_bookmark(to) if any_live(addresses) else None
         if not table:
             sink = without_repeats(sink, to, cursors)
-        parser = Parser(reading, Classes(Rules()), forget, optional_labels=True)
         dead_letters, pace = open_dead_letters(config, streams), Pace(rate, process.stop)
 
         def feeder(address: Address, owner: OpenStreams) -> Feeder:
             bookmark = cursors if isinstance(address, LiveAddress) else None
             options = ReadOptions(reading, streaming, None if labels else False, bookmark=bookmark)
             source = owner.source(address, options)
+            parser = Parser(
+                reading, Classes(Rules()), forget, optional_labels=True, selection=selection
+            )
             reader = reader_of(process, "training", source, parser, dead_letters)
             outcomes = process.counters.training.outcomes
             return Feeder(reader, sink, pace, labels, outcomes, process.health.clock)

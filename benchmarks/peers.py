@@ -5,6 +5,38 @@ from pathlib import Path
 from typing import Any
 
 from common import SCRATCH
+from stream_nb._kernel import TextReader
+
+_NOT_SYNTAX = str.maketrans(":|", "꞉¦")  # look-alikes, as Vowpal Wabbit reserves these two
+_READER = TextReader(tweets=True, pairs=False, pieces=False, presence=False)
+
+
+def tokens(text: str) -> list[str]:
+    """stream-nb's own. The peers' tokenizers drop emoji or cannot split Chinese."""
+    return [spelling for spelling, *_ in _READER.tokens(text)[1]]
+
+
+def tokenized(texts: list[str]) -> list[str]:
+    """For accuracy every peer gets these, so that a lead is not just a better tokenizer."""
+    return [" ".join(tokens(text)) for text in texts]
+
+
+def river_model() -> Any:
+    """For counts of `tokens`."""
+    from river import naive_bayes
+
+    return naive_bayes.MultinomialNB()  # type: ignore[no-untyped-call]
+
+
+def logistic_regression() -> Any:
+    """On TF-IDF of words, pairs and pieces of `tokenized` texts. The default C of 1 underfits."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline, make_union
+
+    words = TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), sublinear_tf=True)
+    pieces = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True)
+    return make_pipeline(make_union(words, pieces), LogisticRegression(C=10, solver="newton-cg"))
 
 
 def river_pipeline(pairs: bool = False) -> Any:
@@ -15,7 +47,7 @@ def river_pipeline(pairs: bool = False) -> Any:
 
 
 def vowpal_line(text: str) -> str:
-    return "| " + re.sub(r"[\s:|]+", " ", text.lower())
+    return "| " + re.sub(r"\s+", " ", text.lower()).translate(_NOT_SYNTAX)
 
 
 def vowpal_file(texts: list[str], labels: list[str]) -> Path:

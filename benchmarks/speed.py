@@ -1,9 +1,11 @@
-"""Messages a second on one core, beside the peers: python benchmarks/speed.py [CHART.svg]"""
+"""Messages a second, beside the peers: python benchmarks/speed.py [CHART.svg]"""
 
+import os
 import shutil
 import statistics
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import peers
@@ -36,11 +38,13 @@ def in_batches(**options: Any) -> Rates:
     return rates(lambda: model.learn_many(TEXTS, LABELS), lambda: model.predict_many(TEXTS))
 
 
-def one_by_one(model: Any) -> Rates:
-    return rates(
+def one_by_one(model: Any, every: int = 1) -> Rates:
+    """A model that is slow to predict is asked about only one text in `every`."""
+    learn, predict = rates(
         lambda: list(map(model.learn_one, TEXTS, LABELS)),
-        lambda: list(map(model.predict_one, TEXTS)),
+        lambda: list(map(model.predict_one, TEXTS[::every])),
     )
+    return learn, predict / every
 
 
 def scikit_learn() -> Rates:
@@ -75,6 +79,39 @@ def vowpal_wabbit() -> Rates:
         lambda: peers.vowpal(training).finish(),
         lambda: peers.vowpal(f"-d {path} -t -i {model}").finish(),
     )
+
+
+def predict_on_threads(model: TextClassifier, threads: int) -> list[float]:
+    """The rate at which this many threads together get through four batches of the whole stream."""
+    with ThreadPoolExecutor(threads) as pool:
+        return [4 * len(TEXTS) / seconds(lambda: list(pool.map(model.predict_many, [TEXTS] * 4)))]
+
+
+def on_two_cores(targets: Targets) -> None:
+    """Vowpal Wabbit always parses on a second thread. stream-nb needs a second caller."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-2:])
+    default, pairs = TextClassifier(), TextClassifier(pieces=False)
+    for model in (default, pairs):
+        model.learn_many(TEXTS, LABELS)
+    results = medians(
+        ROUNDS,
+        {
+            "stream-nb, default, one thread": lambda: predict_on_threads(default, 1),
+            "stream-nb, default, two threads": lambda: predict_on_threads(default, 2),
+            "stream-nb, words and pairs, one thread": lambda: predict_on_threads(pairs, 1),
+            "stream-nb, words and pairs, two threads": lambda: predict_on_threads(pairs, 2),
+            "Vowpal Wabbit, words and pairs": vowpal_wabbit,
+        },
+    )
+    rows = ([name, *["", *map(rounded, row)][-2:]] for name, row in results.items())
+    table(["on two cores", "learn", "predict"], rows)
+    (one,), (two,), *_ = results.values()
+    targets.at_least("`predict_many` on two threads against one", two / one, 1.6)
+
+
+def rounded(rate: float) -> str:
+    return f"{round(rate, -2):,.0f}"
 
 
 def commands() -> dict[str, list[float]]:
@@ -132,6 +169,8 @@ def draw(results: dict[str, list[float]], path: str) -> None:
 
 
 def main() -> None:
+    targets = Targets()
+    on_two_cores(targets)
     one_core()
     results = medians(
         ROUNDS,
@@ -143,25 +182,25 @@ def main() -> None:
             (vowpal := "Vowpal Wabbit, words and pairs"): vowpal_wabbit,
             "fastText, words and pairs": fasttext,
             "scikit-learn, words and pairs": scikit_learn,
-            (river := "river, words"): lambda: one_by_one(peers.river_pipeline()),
+            (river := "river, words"): lambda: one_by_one(peers.river_pipeline(), 10),
         },
     )
     results |= medians(
-        1, {"river, words and pairs": lambda: one_by_one(peers.river_pipeline(True))}
+        1, {"river, words and pairs": lambda: one_by_one(peers.river_pipeline(True), 10)}
     )
     large = commands()
     for rows, title in ((results, f"{len(TEXTS):,} tweets"), (large, f"{COPIES} times as many")):
-        figures = ([name, *(f"{round(r, -2):,.0f}" for r in row)] for name, row in rows.items())
+        figures = ([name, *map(rounded, row)] for name, row in rows.items())
         table([title, "learn", "predict"], figures)
     if sys.argv[1:]:
         draw(results, sys.argv[1])
-    targets, (library, programs) = Targets(), large.values()
-    for at, verb, goals in ((0, "learn", (2, 12)), (1, "predict", (1.5, 40))):
+    library, programs = large.values()
+    for at, verb, goals in ((0, "learn", (2, 12, 0.6)), (1, "predict", (1.5, 40, 0.5))):
         ratio = results[pairs][at] / results[vowpal][at]
         targets.at_least(f"words and pairs against Vowpal Wabbit, {verb}", ratio, goals[0])
         ratio = results[single][at] / results[river][at]
         targets.at_least(f"default, single calls, against river, {verb}", ratio, goals[1])
-        targets.at_least(f"command against library, {verb}", programs[at] / library[at], 0.5)
+        targets.at_least(f"command against library, {verb}", programs[at] / library[at], goals[2])
     help_time, first_label = start_up()
     targets.at_most("`stream-nb --help`", help_time, 0.3, " s")
     targets.at_most("first label from a small model", first_label, 1, " s")

@@ -19,6 +19,7 @@ from ._types import Batch, Label
 
 class NaiveBayes(base.MiniBatchClassifier):
     _counts: Counts
+    _ready: type | None = None  # of inputs that the kernel takes as they are
 
     @abc.abstractmethod
     def _document(self, x: Any) -> Document:
@@ -30,52 +31,128 @@ class NaiveBayes(base.MiniBatchClassifier):
 
     @property
     def classes_(self) -> list[Label]:
-        """The labels, in order of first sight."""
+        """The labels, in order of first sight.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> model.classes_
+        ['+', '-']
+        """
         with self._counts.lock:
             return list(self._counts.labels)
 
     @property
     def class_counts(self) -> Counter[Label]:
-        """The number of examples in each class. Weak ones do not count."""
+        """The number of examples in each class. Weak ones do not count.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> model.class_counts
+        Counter({'+': 1, '-': 1})
+        """
         with self._counts.lock:
             return self._counts.true.examples()
 
     @property
     def n_terms(self) -> int:
-        """The number of distinct features."""
+        """The number of distinct features.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier("textbook")
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> model.n_terms
+        2
+        """
         with self._counts.lock:
             return sum(table.kernel.table.size for table in self._counts.tables)
 
     def predict_one(self, x: Any, **kwargs: object) -> Label:
-        """The likeliest label, or None while nothing has been learned."""
-        return self._counts.ask(self._document(x), LABEL)
+        """The likeliest label, or None while nothing has been learned.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> model.predict_one("so good")
+        '+'
+        """
+        counts = self._counts
+        document: Any = x if type(x) is self._ready else self._document(x)
+        with counts.lock:  # `counts.ask` would do, but the commonest call is worth a shortcut
+            if counts.blend is None:
+                return counts.kernel.ask(document, LABEL)
+            return counts.ask(document, LABEL)
 
     def predict_proba_one(self, x: Any, **kwargs: object) -> dict[Label, float]:
-        """Each label's probability."""
+        """Each label's probability.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier("textbook")
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> round(model.predict_proba_one("good")["+"], 3)
+        0.667
+        """
         probabilities: dict[Label, float] = self._counts.ask(self._document(x), PROBABILITIES)
         return probabilities
 
     def joint_log_likelihood(self, x: Any) -> dict[Label, float]:
-        """log P(c) + log P(x|c) for each class, of the true examples and uncalibrated."""
+        """log P(c) + log P(x|c) for each class, of the true examples and uncalibrated.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier("textbook")
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> round(model.joint_log_likelihood("good")["+"], 3)  # log(1/2) + log(2/3)
+        -1.099
+        """
         document = self._document(x)
         with self._counts.lock:
             scores: dict[Label, float] = self._counts.kernel.ask(document, LOG_LIKELIHOODS)
         return scores
 
     def predict_many(self, X: Batch) -> Batch:
-        """`predict_one` of each: a list for a list, a series for a data frame or series."""
+        """`predict_one` of each: a list for a list, a series for a data frame or series.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> model.predict_many(["so bad", "so good"])
+        ['-', '+']
+        """
         return _frames.series_like(X, self._ask_each(X, LABEL))
 
     def predict_proba_many(self, X: Batch) -> Batch:
-        """`predict_proba_one` of each: a list for a list, a frame for a data frame or series."""
+        """`predict_proba_one` of each: a list for a list, a frame for a data frame or series.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier("textbook")
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> [round(odds["+"], 3) for odds in model.predict_proba_many(["good", "bad"])]
+        [0.667, 0.333]
+        """
         return _frames.table_like(X, self._ask_each(X, PROBABILITIES))
 
     def joint_log_likelihood_many(self, X: Batch) -> Batch:
-        """`joint_log_likelihood` of each, shaped as by `predict_proba_many`."""
+        """`joint_log_likelihood` of each, shaped as by `predict_proba_many`.
+
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier("textbook")
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> [round(logs["+"], 3) for logs in model.joint_log_likelihood_many(["good", "bad"])]
+        [-1.099, -1.792]
+        """
         return _frames.table_like(X, self._ask_each(X, LOG_LIKELIHOODS))
 
     def merge(self, other: Self) -> None:
-        """Add another model's counts, as if this one had learned its examples too."""
+        """Add another model's counts, as if this one had learned its examples too.
+
+        >>> from stream_nb import TextClassifier
+        >>> model, shard = TextClassifier(), TextClassifier()
+        >>> shard.learn_one("good", "+")
+        >>> model.merge(shard)
+        >>> model.class_counts
+        Counter({'+': 1})
+        """
         if not isinstance(other, NaiveBayes) or other._kind() != self._kind():
             raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         if differences := self._counts.recipe.differences(other._counts.recipe):
@@ -83,12 +160,25 @@ class NaiveBayes(base.MiniBatchClassifier):
         self._counts.merge(other._counts.export())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one snapshot file, atomically: a crash leaves the old file or the new one."""
+        """Write one snapshot file, atomically: a crash leaves the old file or the new one.
+
+        `load` has an example.
+        """
         _snapshot.save(self._snapshot(), Path(path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a file written by `save`, or the newest snapshot in a trainer's folder."""
+        """Read a file written by `save`, or the newest snapshot in a trainer's folder.
+
+        >>> import tempfile
+        >>> from stream_nb import TextClassifier
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/model.zip")
+        ...     TextClassifier.load(f"{folder}/model.zip").predict_one("good")
+        '+'
+        """
         path = Path(path)
         if not path.is_dir():
             with path.open("rb") as file:

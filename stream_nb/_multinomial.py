@@ -29,8 +29,10 @@ class MultinomialNB(NaiveBayes):
     >>> model.learn_one({"poor": 1, "movie": 1}, "-")
     >>> model.predict_one({"great": 1})
     '+'
-    >>> model.p_feature_given_class("great", "+")
-    0.5
+    >>> model.p_class("+"), model.p_feature_given_class("great", "+")
+    (0.5, 0.5)
+    >>> model.class_totals["+"], model.feature_counts["great"]
+    (3.0, Counter({'+': 2.0}))
     """
 
     def __init__(self, alpha: float = 1.0) -> None:
@@ -61,11 +63,24 @@ class MultinomialNB(NaiveBayes):
         self._counts.learn(Bag(x), y)
 
     def learn_many(self, X: Batch, y: Batch) -> None:
-        """`learn_one` for a data frame or list of dicts; if any row is bad, none is learned."""
+        """`learn_one` for a data frame or list of dicts; if any row is bad, none is learned.
+
+        >>> model = MultinomialNB()
+        >>> model.learn_many([{"good": 2}, {"bad": 1}], ["+", "-"])
+        >>> model.class_totals
+        Counter({'+': 2.0, '-': 1.0})
+        """
         self._counts.learn_many(self._documents(X), _frames.column(y))
 
     def unlearn_one(self, x: Mapping[Any, float], y: Label) -> None:
-        """Undo `learn_one`. Raises ValueError if the class does not hold these counts."""
+        """Undo `learn_one`. Raises ValueError if the class does not hold these counts.
+
+        >>> model = MultinomialNB()
+        >>> model.learn_many([{"good": 2}, {"bad": 1}], ["+", "-"])
+        >>> model.unlearn_one({"bad": 1}, "-")
+        >>> model.classes_
+        ['+']
+        """
         bag = Bag(x)
         with self._counts.lock:
             if not self._counts.holds(bag, y):
@@ -73,16 +88,25 @@ class MultinomialNB(NaiveBayes):
             self._counts.unlearn(bag, y)
 
     def p_class(self, c: Label) -> float:
+        """P(c), the class's share of the examples."""
         examples = self.class_counts
         return examples[c] / examples.total() if examples else 0.0
 
     def p_class_many(self) -> Batch:
-        """The priors as a pandas frame of one row."""
+        """The priors as a pandas frame of one row.
+
+        >>> model = MultinomialNB()
+        >>> model.learn_many([{"good": 2}, {"bad": 1}], ["+", "-"])
+        >>> model.p_class_many()
+             +    -
+        0  0.5  0.5
+        """
         import pandas as pd
 
         return pd.DataFrame([{label: self.p_class(label) for label in self.classes_}])
 
     def p_feature_given_class(self, f: Any, c: Label) -> float:
+        """P(f|c), in the plain form that the kernel rearranges for speed."""
         with self._counts.lock:
             words = max(self.n_terms, 1)
             return (self.feature_counts[f][c] + self.alpha) / (
@@ -90,7 +114,13 @@ class MultinomialNB(NaiveBayes):
             )
 
     def explain(self, x: Mapping[Any, float]) -> Explanation:
-        """The prediction, with each feature's part in it."""
+        """The prediction, with each feature's part in it.
+
+        >>> model = MultinomialNB()
+        >>> model.learn_many([{"good": 2}, {"bad": 1}], ["+", "-"])
+        >>> [(part.word, round(part.weight, 2)) for part in model.explain({"good": 1}).words]
+        [('good', 0.81)]
+        """
         with self._counts.lock:
             probabilities = self.predict_proba_one(x)
             words = [

@@ -65,6 +65,8 @@ class TextClassifier(NaiveBayes):
     `pieces`, `presence` and `half_life` can be set only while nothing is learned.
     """
 
+    _ready = str
+
     def __init__(
         self,
         preset: Literal["tweets", "textbook"] = "tweets",
@@ -107,14 +109,27 @@ class TextClassifier(NaiveBayes):
             super().__setattr__(name, value)
 
     def learn_one(self, x: Text, y: Label, ts: Moment | None = None) -> None:
-        """Count one example. `ts` matters only with a half-life, and defaults to now."""
+        """Count one example. `ts` matters only with a half-life, and defaults to now.
+
+        >>> model = TextClassifier(half_life=3600)
+        >>> model.learn_one("sick", "bad", ts=datetime(2024, 5, 1, 9))
+        >>> model.learn_one("sick", "good", ts=datetime(2024, 5, 1, 10))
+        >>> model.predict_one("sick")
+        'good'
+        """
         if self._counts.clock:
             self.learn_many([x], [y], [ts])
         else:
             self._counts.learn(x if type(x) is str else self._document(x), y)
 
     def learn_many(self, X: Batch, y: Batch, ts: Batch | None = None) -> None:
-        """`learn_one` for lists, series or a data frame; if any row is bad, none is learned."""
+        """`learn_one` for lists, series or a data frame; if any row is bad, none is learned.
+
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> model.class_counts
+        Counter({'+': 1, '-': 1})
+        """
         texts, labels, counts = self._documents(X), _frames.column(y), self._counts
         with counts.lock:
             stamps = times = None
@@ -130,7 +145,14 @@ class TextClassifier(NaiveBayes):
             counts.receipts.add_each(texts, labels, stamps, times)
 
     def unlearn_one(self, x: Text, y: Label, ts: Moment | None = None) -> None:
-        """Undo `learn_one`. Raises ValueError unless the model can tell that it learned this."""
+        """Undo `learn_one`. Raises ValueError unless the model can tell that it learned this.
+
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> model.unlearn_one("bad", "-")
+        >>> model.classes_
+        ['+']
+        """
         text, counts = self._document(x), self._counts
         if counts.clock and ts is None:
             raise ValueError("with a half-life, unlearning needs the ts that the example had")
@@ -155,6 +177,12 @@ class TextClassifier(NaiveBayes):
         """The label with its confidence, or the reason for abstaining, as the labeller gives them.
 
         `min_confidence` may be a dict of class to threshold, whose key None covers the others.
+
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"] * 10, ["+", "-"] * 10)
+        >>> answer = model.assess_one("good", min_confidence=0.9)
+        >>> answer.label, answer.confidence > 0.9, answer.reason
+        ('+', True, None)
         """
         columns = self._assess([self._document(x)], min_confidence, min_examples)
         return next(map(Assessment, *columns))
@@ -162,7 +190,13 @@ class TextClassifier(NaiveBayes):
     def assess_many(
         self, X: Batch, min_confidence: Thresholds = 0, min_examples: int = 20
     ) -> list[Assessment]:
-        """`assess_one` of each text in a list, series or data frame."""
+        """`assess_one` of each text in a list, series or data frame.
+
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> [answer.reason for answer in model.assess_many(["good", "hm"], min_examples=2)]
+        [None, 'no_known_words']
+        """
         columns = self._assess(self._documents(X), min_confidence, min_examples)
         return list(map(Assessment, *columns))
 
@@ -183,6 +217,14 @@ class TextClassifier(NaiveBayes):
         """The prediction, with each word's part in it.
 
         A word is credited with its own pieces and half of each pair that it belongs to.
+
+        >>> model = TextClassifier()
+        >>> model.learn_many(["good", "bad"], ["+", "-"])
+        >>> why = model.explain("Good day")
+        >>> why.label, why.runner_up, why.unknown
+        ('+', '-', ['day'])
+        >>> [(part.word, part.weight > 0) for part in why.words]
+        [('Good', True), ('day', False)]
         """
         counts, text = self._counts, self._document(x)
         with counts.lock:

@@ -236,6 +236,10 @@ cdef class TextReader(Reader):
             end = self.note_pieces(end)
         return self.fold_repeats(end - self.features)
 
+    cdef inline void expect(self, uint64_t hash) noexcept nogil:
+        """Ask memory for a feature's slot. Done while hashing, the wait hides behind that work."""
+        prefetch(self.index.slots + (hash >> self.index.shift))
+
     cdef Feature* note_tokens(self, Feature* feature) noexcept nogil:
         cdef const char* spelling = self.tokenizer.spelling.data
         cdef const Token* token = self.tokenizer.tokens
@@ -248,6 +252,7 @@ cdef class TextReader(Reader):
                 reach = reach - 1 if token.sort in (WORD, PLACEHOLDER) else 0
             feature = note(feature, kind, 0, spelling + token.start, token.size, i)
             (feature - 1).is_word = token.sort <= EMOJI
+            self.expect((feature - 1).hash)
             if negates(spelling + token.start, token.size):
                 reach = full_reach
             token += 1
@@ -261,8 +266,11 @@ cdef class TextReader(Reader):
             token = self.tokenizer.tokens + i
             end = token.start + token.size
             feature = note(feature, PAIR, 1, spelling + start, end - start, i)
+            self.expect((feature - 1).hash)
             start = token.start
-        return note(feature, PAIR, 1, spelling + start, end + 5 - start, self.tokenizer.count)
+        note(feature, PAIR, 1, spelling + start, end + 5 - start, self.tokenizer.count)
+        self.expect(feature.hash)
+        return feature + 1
 
     cdef Feature* note_pieces(self, Feature* feature) noexcept nogil:
         cdef Py_ssize_t i, k
@@ -280,8 +288,10 @@ cdef class TextReader(Reader):
                 # Six at once cover most words, with no loop whose end would be mispredicted.
                 for k in range(6):
                     note(feature + k, PIECE, 2, start + k, 4, i)
+                    self.expect(feature[k].hash * (k < token.size - 1))
                 for k in range(6, token.size - 1):
                     note(feature + k, PIECE, 2, start + k, 4, i)
+                    self.expect(feature[k].hash)
                 feature += token.size - 1
                 continue
             end = next_character(next_character(next_character(start + 1)))
@@ -289,6 +299,7 @@ cdef class TextReader(Reader):
                 continue
             while end <= stop:
                 feature = note(feature, PIECE, 2, start, end - start, i)
+                self.expect((feature - 1).hash)
                 start, end = next_character(start), next_character(end)
         return feature
 
@@ -300,13 +311,10 @@ cdef class TextReader(Reader):
         cdef uint32_t* seen = <uint32_t*>self.seen.reserve(sizeof(uint32_t) * (mask + 1))
         cdef Feature* features = self.features
         cdef Py_ssize_t i, kept = 0
-        cdef const uint64_t* slots = self.index.slots
-        cdef int shift = self.index.shift
         cdef uint64_t hash
         memset(seen, 0, sizeof(uint32_t) * (mask + 1))
         for i in range(count):
             hash = features[i].hash
-            prefetch(slots + (hash >> shift))  # so that it has arrived by the time of the look-up
             at = (hash >> 8) & mask
             while seen[at] and features[seen[at] - 1].hash != hash:
                 at = (at + 1) & mask

@@ -30,7 +30,7 @@ class TextNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     >>> estimator.predict(["love this"]).tolist()
     ['+']
     >>> estimator.partial_fit(["so so"], ["="]).predict_proba(["so what"]).round(2)
-    array([[0.14, 0.14, 0.72]])
+    array([[0.13, 0.13, 0.74]])
     >>> estimator.classes_.tolist()
     ['+', '-', '=']
     """

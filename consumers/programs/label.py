@@ -73,9 +73,8 @@ def _label_beside(
     with archiving(config, process, streams, training, _is_live(config, posts)) as monitor:
         recorders = [monitor.recorder] if monitor else []
         labellers = Labellers(config, process, streams, posts, observers, recorders)
-        archive = monitor.archive if monitor else None
         with (
-            serving(config, process, training, observers, archive=archive),
+            serving(config, process, training, observers, monitor=monitor),
             alongside(keep_model, name, process.stop, process.health),
         ):
             labellers.run()

@@ -11,7 +11,7 @@ from ..daemons.process import Process
 from ..daemons.turns import take_turns
 from ..errors import CommandError
 from ..events.parser import Parser
-from ..settings.groups import Archiving, Labelling, Reading, Streaming
+from ..settings.groups import Archiving, Labelling, Reading, Selection, Streaming
 from ..settings.loading import Configuration
 from ..streams.addresses import Address, parse_address
 from ..streams.files.address import FileAddress
@@ -99,7 +99,10 @@ class Labellers:
             delivery = ExactlyOnce(source, self._transaction)
         keep_original = settings.keep_original or bool(settings.enrich)
         parser = Parser(
-            self._config.get(Reading), keep_original=keep_original, post_times=self._timed
+            self._config.get(Reading),
+            keep_original=keep_original,
+            post_times=self._timed,
+            selection=self._config.get(Selection),
         )
         return Labeller(
             reader_of(process, "posts", source, parser, self._dead_letters),

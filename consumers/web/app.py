@@ -42,7 +42,7 @@ def application(
     latency, traffic = Latency(), Traffic(process.counters.labelling, process.model)
     observers += [latency.observe, traffic.observe]
     api = Api(labelling, process, labels, traffic, replay)
-    review = Review(labels, traffic.sample)
+    review = Review(process, labels, archive)
     usual = [*_operations(process, latency), *api.routes, *review.routes, *static_routes(page)]
     return Starlette(routes=[*routes, *usual], exception_handlers={HTTPException: _refuse})
 

@@ -76,7 +76,7 @@ def stalls(targets: Targets) -> None:
         snapshot = FolderReader(str(FOLDER)).newer()
         assert snapshot
         learner = Learner.restore(snapshot)
-        assert learner.ledger  # as a labeller with --training needs
+        assert learner.history  # as a labeller with --training needs
         return learner
 
     learner, letters = load(), random.Random(1)

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ class Health:
     clock: Clock = time.monotonic
     beats: dict[str, float] = field(default_factory=dict)  # by thread: when it last beat
     outages: dict[str, str] = field(default_factory=dict)  # by address: why it cannot be used
+    gaps: Counter[str] = field(default_factory=Counter)  # by address: times that posts were missed
     # The open sources of each stream, "training" and "posts", for their lag.
     sources: dict[str, list["Source"]] = field(default_factory=dict)
 

@@ -13,9 +13,13 @@ from pathlib import Path
 import pytest
 
 from stream_nb import TextClassifier
+from stream_nb_consumers.daemons.process import Process
 from stream_nb_consumers.events.classes import Classes
 from stream_nb_consumers.events.parser import Parser
+from stream_nb_consumers.programs.train import train as programs_train
 from stream_nb_consumers.settings.groups import Reading, Rules, Streaming
+from stream_nb_consumers.settings.loading import Configuration
+from stream_nb_consumers.streams.addresses import parse_address
 from stream_nb_consumers.streams.files.source import FileSource
 from stream_nb_consumers.streams.options import ReadOptions
 
@@ -23,6 +27,13 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
 SAMPLE = ROOT / "consumers" / "sample.jsonl"
 COMMAND = [sys.executable, "-m", "stream_nb_consumers"]
+
+
+def train(*sources, model, forget=False, **flags):
+    """`stream-nb train` in this process, which is much quicker. Returns the events' outcomes."""
+    process, addresses = Process(), [parse_address(str(source)) for source in sources]
+    programs_train(Configuration(flags, None), process, addresses, str(model), forget)
+    return process.counters.training.outcomes
 
 
 def unavailable(reason):

@@ -12,7 +12,7 @@ import typer
 from ..daemons import logs
 from ..settings.groups import Logging
 from .command import Command, switch
-from .errors import guarded
+from .errors import guarded, occupy_closed_streams
 
 # Each command with its module, in the order of the help.
 COMMANDS = {
@@ -21,10 +21,13 @@ COMMANDS = {
     "label": "label",
     "run": "label",
     "feed": "feed",
+    "report": "report",
     "evaluate": "evaluate",
     "explain": "inspect",
     "inspect": "inspect",
     "export": "inspect",
+    "classes": "classes",
+    "erase": "erase",
     "merge": "models",
     "rollback": "models",
     "topics": "topics",
@@ -53,6 +56,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command that `arguments` spell, by default the process's own. Ends in SystemExit."""
     words = list(sys.argv[1:] if arguments is None else arguments)
+    occupy_closed_streams()
     # The fits are tiny; a pool of BLAS threads would only slow the start and spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that is not UTF-8 still gets tables

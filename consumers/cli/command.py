@@ -15,12 +15,15 @@ from ..errors import CommandError
 from ..settings.groups import Location, Logging
 from ..settings.loading import Configuration
 from ..settings.values import choices_of, is_list, shown_default
+from .errors import guarded
 
 log = logging.getLogger("stream_nb")
 
 Action = Callable[..., None]
 _SOURCE = typer.Argument(
-    metavar="SOURCE", show_default=False, help="A file, - or kafka://host:port/topic."
+    metavar="SOURCE",
+    show_default=False,
+    help="A file, - or kafka://host:port/topic; for posts also bluesky:, mastodon:URL or x:.",
 )
 Sources = Annotated[list[str] | None, _SOURCE]
 Source = Annotated[str | None, _SOURCE]
@@ -55,7 +58,8 @@ class Command:
             settings = {name: _joined(name, values[name]) for name in values.keys() - names}
             configuration = Configuration(settings, config)
             logs.configure(configuration.get(Logging))
-            self.action(configuration, **{name: values[name] for name in names})
+            # Guarded here too, or typer would take a closed pipe for a failure.
+            guarded(lambda: self.action(configuration, **{name: values[name] for name in names}))
 
         groups: list[type[Struct]] = [*self.groups, Logging] if with_flags else []
         flags = [flag for group in groups for flag in _flags(group) if flag.name not in self.omit]

@@ -3,26 +3,32 @@
 import json
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import CommandError
-from ..settings.groups import Connection, Location, Method, Reading, Rules
+from ..settings.groups import Connection, Location, Method, Reading, Rules, Streaming
 from ..settings.loading import Configuration
 from .command import AsJson, Source, command, source_of, summarise
 
 if TYPE_CHECKING:
+    from stream_nb.internals import Evaluation
+
     from ..daemons.process import Process
 
 log = logging.getLogger("stream_nb")
 
 
-@command(Location, Reading, Rules, Method, Connection)
+@command(Location, Reading, Streaming, Rules, Method, Connection, omit=("follow", "group"))
 def evaluate(
     config: Configuration,
     source: Source = None,
     as_json: AsJson = False,
+    precision: Annotated[
+        float,
+        typer.Option(min=0.01, max=1, metavar="SHARE", help="Find the thresholds that reach this."),
+    ] = 0.9,
     plot: Annotated[
         Path | None,
         typer.Option(
@@ -42,17 +48,27 @@ def evaluate(
     if plot:
         plots.check(plot)
     snapshot = newest_snapshot(config, model) if model else None
-    learner, _ = resume(snapshot, config.get(Method), config.get(Reading), config.get(Rules))
+    learner, _ = resume(snapshot, config.get(Method), config.get(Rules))
 
-    def work(process: "Process") -> dict[str, Any]:
+    def work(process: "Process") -> "Evaluation":
         score = scoring.held_out if model else scoring.predict_then_learn
         with open_streams(config, process) as streams:
-            reader = open_once(config, process, streams, address, learner.parser(), labelled=True)
+            reader = open_once(
+                config,
+                process,
+                streams,
+                address,
+                learner.parser(reading=config.get(Reading)),
+                labelled=True,
+            )
             return score(reader, learner, process.stop, process.counters.training.outcomes)
 
-    done, report = execute(config, work)
-    if not (report and report["examples"]):
+    done, evaluation = execute(config, work)
+    if not (evaluation and evaluation.examples):
         raise CommandError(f"There are no labelled examples in {address}.")
+    report = evaluation.report()
+    report |= {"precision": precision, "thresholds": evaluation.thresholds(precision)}
+    report["sorted_by_label"] &= not model  # the order means nothing to a model that stays as it is
     if report["sorted_by_label"]:
         log.warning(
             "%s is sorted by label, which makes predict-then-learn figures meaningless. Shuffle "
@@ -61,9 +77,10 @@ def evaluate(
     if as_json:
         print(json.dumps(report, indent=2))
     else:
-        from .views import show_evaluation
+        from .views import show_evaluation, show_thresholds
 
         show_evaluation(report)
+        show_thresholds(report)
     if plot:
         plots.draw(report, plot)
     summarise(f"{done}; accuracy {report['accuracy']:.1%}.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..errors import CommandError
-from ..settings.groups import Connection, Location, Training
+from ..settings.groups import Connection, Location
 from ..settings.loading import Configuration
 from .command import command, model_of, summarise
 
@@ -23,7 +23,7 @@ def merge(
     from ..programs.inputs import newest_snapshot
 
     snapshots = [(part, newest_snapshot(config, part)) for part in parts]
-    with closing(FolderWriter(model_of(config), config.get(Training))) as folder:
+    with closing(FolderWriter(model_of(config))) as folder:
         examples = merge_models(snapshots, folder).model.class_counts.total()
     summarise(f"Merged {len(parts)} models into {folder.path}, which holds {examples:,} examples.")
 
@@ -45,7 +45,7 @@ def rollback(
     model = model_of(config)
     if not Path(model).is_dir():
         raise CommandError(f"{model} is not a trainer's folder.")
-    with closing(FolderWriter(model, config.get(Training))) as folder:
+    with closing(FolderWriter(model)) as folder:
         number, skipped, learner = roll_back(folder, to)
     summarise(
         f"Generation {learner.name} has the counts of generation {number}; "

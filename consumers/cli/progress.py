@@ -79,17 +79,21 @@ def holdings(trainer: Trainer | None) -> str:
         return ""
     examples = trainer.learner.model.class_counts
     place = trainer.snapshots.last_path or trainer.snapshots.folder.path
-    return f"; {place} holds {examples.total():,} examples in {len(examples)} classes"
+    weak = trainer.learner.model.weak_counts
+    beside = f" and {weak.total():,} weak ones" if weak else ""
+    return (
+        f"; {place} holds {examples.total():,} examples{beside} in {len(examples | weak)} classes"
+    )
 
 
 def tally(counters: Counters) -> str:
     streams, outcomes = list(counters.reading.values()), counters.training.outcomes.copy()
-    skipped = sum(stream.skipped for stream in streams)
+    skipped = sum((Counter(stream.skipped) for stream in streams), Counter())
     parts = [
         _part("labelled", counters.labelling.labelled.copy()),
         _part("abstained on", counters.labelling.abstained.copy()),
         *(f"{name.replace('_', ' ')} {n:,}" for name, n in outcomes.items() if n),
-        f"skipped {skipped:,}" if skipped else "",
+        _part("skipped", skipped),
         _part("rejected", sum((stream.rejected.copy() for stream in streams), Counter())),
     ]
     text = ", ".join(filter(None, parts)) or "nothing new"

@@ -9,7 +9,14 @@ from rich.text import Text
 
 from ..daemons.logs import printable
 
-console = Console(highlight=False, markup=False, emoji=False)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """As under `| head`, which is no failure; rich would exit with 1."""
+        raise BrokenPipeError
+
+
+console = _Console(highlight=False, markup=False, emoji=False)
 
 
 def show_table(title: str | None, headers: list[str], rows: list[list[Any]], left: int = 1) -> None:

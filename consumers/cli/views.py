@@ -1,4 +1,4 @@
-"""What `evaluate`, `explain` and `inspect` print."""
+"""What `evaluate`, `explain`, `inspect` and `classes` print."""
 
 from typing import Any
 
@@ -45,16 +45,39 @@ def show_evaluation(report: dict[str, Any]) -> None:
     show_table("Accuracy against coverage", ["--min-confidence", "coverage", "accuracy"], coverage)
 
 
+def show_thresholds(report: dict[str, Any]) -> None:
+    rows = [
+        [label, f"{at['min_confidence']:g}", f"{at['precision']:.1%}", f"{at['recall']:.1%}"]
+        if at
+        else [label, "not reached", "", ""]
+        for label, at in report["thresholds"].items()
+    ]
+    title = f"Thresholds for a precision of {report['precision']:.1%} (--precision)"
+    show_table(title, ["class", "--min-confidence", "precision", "recall"], rows)
+
+
+def show_classes(report: dict[str, Any]) -> None:
+    rows = [
+        [label, ", ".join(each["former_names"]), f"{each['examples']:,}", f"{each['weak']:,}"]
+        for label, each in report["classes"].items()
+    ]
+    show_table(None, ["class", "formerly", "examples", "weak"], rows, left=2)
+    if report["dropped"]:
+        console.print(printable(f"Dropped: {', '.join(report['dropped'])}"))
+
+
 def show_explanation(explanation: Explanation) -> None:
     odds = sorted(explanation.probabilities.items(), key=lambda item: -item[1])
     show_table(None, ["class", "probability"], [[label, f"{p:.1%}"] for label, p in odds[:10]])
-    if explanation.runner_up is not None and explanation.words:
-        longest = max(abs(word.weight) for word in explanation.words) or 1
-        rows = []
-        for word in explanation.words:
-            sign, colour = ("+", "green") if word.weight > 0 else ("-", "red")
-            bar = Text(sign * round(20 * abs(word.weight) / longest), colour)
-            rows.append([word.word, bar, f"{word.weight:+.2f}"])
+    if explanation.runner_up is not None:
+        parts = [(word.word, word.weight) for word in explanation.words]
+        parts.append(("(baseline)", explanation.baseline))
+        longest, rows = max(abs(weight) for _, weight in parts) or 1, []
+        for name, weight in parts:
+            sign, colour = ("+", "green") if weight > 0 else ("-", "red")
+            bar = Text(sign * round(20 * abs(weight) / longest), colour)
+            rows.append([name, bar, f"{weight:+.2f}"])
+        rows.append(["(sum)", "", f"{sum(weight for _, weight in parts):+.2f}"])
         title = f"For {explanation.label} (+) or for {explanation.runner_up} (-)"
         show_table(printable(title), ["word", "", "log-odds"], rows, left=2)
     if explanation.unknown:
@@ -71,11 +94,14 @@ def show_overview(report: dict[str, Any], positions: Positions) -> None:
         ["Settings", settings],
     ]
     show_table(None, ["", ""], facts, left=2)
+    true, weak = report["classes"], report["weak_classes"]
     classes = [
-        [label, " ".join(report["top_features"][label]), f"{count:,}"]
-        for label, count in report["classes"].items()
+        [label, " ".join(report["top_features"][label]), f"{true.get(label, 0):,}"]
+        + ([f"{weak.get(label, 0):,}"] if weak else [])
+        for label in true | weak
     ]
-    show_table("Classes", ["class", "most telling words", "examples"], classes, left=2)
+    headers = ["class", "most telling words", "examples", *(["weak"] if weak else [])]
+    show_table("Classes", headers, classes, left=2)
     places = [[name, position.describe()] for name, position in positions.items()]
     if positions:
         show_table("Positions", ["source", "read up to"], places, left=2)

@@ -4,22 +4,36 @@ Each counter has one writing thread. Readers copy a container before they walk i
 """
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
 from stream_nb.internals import Evaluation
 
 from ..events.reader import ReadCounters
-from ..model.learner import Prediction
+from ..model.updates import Prediction
 
 RECENT = 2000  # training events that the recent figures cover
-OUTCOMES = ("learned", "repeated", "corrected", "forgotten", "not_learned")
+OUTCOMES = (
+    "learned",
+    "repeated",
+    "corrected",
+    "forgotten",
+    "not_learned",
+    "learned_weak",
+    "dropped",
+)
 
 
 @dataclass
 class TrainingCounters:
     outcomes: Counter[str] = field(default_factory=Counter)
     recent: deque[Prediction] = field(default_factory=lambda: deque(maxlen=RECENT))
+
+    def keep_classes(self, classes: Container[str]) -> None:
+        """Leave out the predictions of classes that are gone, such as a corrected typo."""
+        kept = [each for each in self.recent if each[0] in classes and each[1][0] in classes]
+        self.recent = deque(kept, RECENT)
 
     def recent_report(self) -> dict[str, Any]:
         """`Evaluation.report` of the latest training events, each predicted before learning."""

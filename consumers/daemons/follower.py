@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from stream_nb import SnapshotError
 
-from ..events.reader import EventReader
+from ..events.reader import EventReader, UnusableSourceError
 from ..health import Health
 from ..model.learner import CurrentModel, Learner
+from ..model.rereading import RecountError
 from ..model.store import Snapshots
 from .counters import Counters, TrainingCounters
-from .training_step import RecountError, apply_batch
+from .training_step import apply_batch, require_usable
 
 log = logging.getLogger("stream_nb")
 
@@ -75,9 +76,12 @@ class Follower:
         return None
 
     def _step(self, learner: Learner, counters: TrainingCounters | None) -> None:
+        """What the trainer would refuse is not applied here either, but is no reason to stop."""
         assert self._tail
         try:
-            apply_batch(self._tail, learner, counters, 0.05, accept_gaps=False)
-        except RecountError as error:
+            events = self._tail.read(0.05)
+            require_usable(self._tail)
+            apply_batch(events, self._tail, learner, counters)
+        except (RecountError, UnusableSourceError) as error:
             log.warning("%s No more of it is applied until the trainer's next snapshot.", error)
             self._tail = None

@@ -5,6 +5,7 @@ import logging
 import re
 import sys
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from ..settings.groups import Logging
@@ -34,7 +35,8 @@ class _Handler(logging.Handler):
         self._seen[kind] = start, count + 1
         if count < allowed or record.levelno == logging.DEBUG or hasattr(record, "final"):
             # Looked up each time: a progress bar replaces it, to print above itself.
-            print(self._line(record, suppressed), file=sys.stderr, flush=True)
+            with suppress(OSError):  # a closed terminal must not keep a trainer from saving
+                print(self._line(record, suppressed), file=sys.stderr, flush=True)
 
     def _line(self, record: logging.LogRecord, suppressed: int) -> str:
         message = record.getMessage()

@@ -66,6 +66,7 @@ class SnapshotWriter:
         """Write what no snapshot holds yet, and raise if that fails."""
         self._wait()
         if self._unsaved:
+            learner.model.finish_calibration()
             self._write(self._copy(learner))
         if self._publisher:
             self._publisher.drain()

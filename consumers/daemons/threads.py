@@ -17,6 +17,12 @@ log = logging.getLogger("stream_nb")
 _DEADLINE = 8.5  # seconds from a signal to the exit, whatever a client library is stuck in
 
 
+def terminating_signals() -> list[signal.Signals]:
+    """SIGTERM, and the SIGHUP of a closed terminal unless nohup has said to ignore that."""
+    ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    return [signal.SIGTERM] if ignored else [signal.SIGTERM, signal.SIGHUP]
+
+
 def supervise(
     work: Callable[[], None],
     stop: threading.Event,
@@ -24,12 +30,12 @@ def supervise(
     tick: Callable[[], None],
     unsaved: Callable[[], bool],
 ) -> None:
-    """Run `work` until it ends. SIGTERM and Ctrl-C ask it to stop; `tick` draws the progress.
+    """Run `work` until it ends. A signal asks it to stop; `tick` draws the progress.
 
     If it does not stop in time the process exits, with an error if work is `unsaved`.
     """
     signalled: list[float] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, *terminating_signals()):
         signal.signal(number, lambda *_: signalled.append(time.monotonic()))
     loop = _Loop(work, "main", stop, health)
     while loop.is_alive():

@@ -4,10 +4,11 @@ import threading
 
 from ..errors import CommandError, Stopped
 from ..events.reader import EventReader, UnusableSourceError
+from ..model.class_changes import ClassChanges
 from ..model.learner import CurrentModel
 from .counters import TrainingCounters
 from .snapshot_writer import SnapshotWriter
-from .training_step import apply_batch
+from .training_step import apply_batch, require_usable
 
 
 class Trainer:
@@ -22,7 +23,7 @@ class Trainer:
         assert model.learner
         self.learner, self.snapshots = model.learner, snapshots
         self._model, self._stop, self._counters = model, stop, counters
-        self._accept_gaps = accept_gaps
+        self._accept_gaps, self._class_changes = accept_gaps, ClassChanges(snapshots.folder.path)
 
     def run(self, reader: EventReader) -> None:
         """Until the source ends or a stop is asked for. Ends with a snapshot."""
@@ -35,24 +36,37 @@ class Trainer:
             if not reader.mostly_rejected:
                 self.finish()
             raise
-        if reader.mostly_rejected:
-            raise UnusableSourceError(
-                f"Nearly everything in {reader.source.name} was rejected, so nothing of it is kept."
-            )
+        require_usable(reader)
         self.finish()
 
     def step(self, reader: EventReader, timeout: float) -> bool:
         """Apply one batch; False if none came."""
-        came = apply_batch(reader, self.learner, self._counters, timeout, self._accept_gaps)
-        if came:
+        changed = self._change_classes()
+        events = reader.read(timeout)
+        known_sources = len(self.learner.checkpoint.positions)
+        apply_batch(events, reader, self.learner, self._counters, self._accept_gaps)
+        # A file that was only moved has no new rows, but its new name must be remembered.
+        moved = (
+            self.learner.checkpoint.generation
+            and len(self.learner.checkpoint.positions) > known_sources
+        )
+        if events.batch.records or moved:
             self.snapshots.note_change()
         self._model.caught_up |= reader.source.caught_up
-        if (
-            self.snapshots.is_due(self.learner, self._model.caught_up)
-            and not reader.mostly_rejected
-        ):
+        due = changed or self.snapshots.is_due(self.learner, self._model.caught_up)
+        if due and not reader.mostly_rejected:
             self.snapshots.start(self.learner)
-        return came
+        return bool(events.batch.records)
 
     def finish(self) -> None:
         self.snapshots.finish(self.learner)
+
+    def _change_classes(self) -> bool:
+        """Take up what `stream-nb classes` has asked for. True if there was anything."""
+        changes = self._class_changes.pending(self.learner.checkpoint)
+        for change in changes:
+            self.learner.change_class(change)
+        if changes:
+            self._counters.keep_classes(self.learner.model.class_counts)
+            self.snapshots.note_change()
+        return bool(changes)

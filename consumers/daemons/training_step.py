@@ -1,49 +1,49 @@
 """Applies one batch of the training stream. The trainer and a following labeller both use this."""
 
-from ..errors import CommandError
-from ..events.reader import EventReader
+from ..events.reader import EventReader, UnusableSourceError
 from ..events.shapes import Events
-from ..model.learner import Learner, Prediction
+from ..model import rereading
+from ..model.learner import Learner
+from ..model.updates import Applied
 from ..streams.protocols import Source
 from .counters import RECENT, TrainingCounters
 
 _LONG_EVENT = 2000  # bytes; few training events are longer
 
 
-class RecountError(CommandError):
-    """A file was edited, and reading it again would count some of its rows twice."""
-
-
 def apply_batch(
+    events: Events,
     reader: EventReader,
     learner: Learner,
     counters: TrainingCounters | None,
-    timeout: float,
-    accept_gaps: bool,
-) -> bool:
-    """False if no batch came. Without `counters` it is a replay of events counted before."""
-    events = reader.read(timeout)
-    if events.batch.rewritten and not accept_gaps:
-        _refuse_recount(events, learner, reader.source.name)
-    scored = counters and not _is_far_from_its_end(reader.source)
-    predictions: list[Prediction] | None = [] if scored else None
-    outcomes = learner.apply(events, predictions)
+    accept_gaps: bool = False,
+) -> None:
+    """Apply what `reader` has just read. Without `counters` it was counted before.
+
+    Raises RecountError, with nothing changed, if an edited file cannot safely be read again.
+    """
+    source = reader.source
     # Forgetting reads a file that was trained on, and must leave that position alone.
-    learner.advance(events, {} if reader.parser.forget else reader.source.positions())
+    positions = {} if reader.parser.forget else source.positions()
+    file = rereading.memory_of(learner, events, positions, reader.parser.reading, accept_gaps)
+    scored = counters and not _is_far_from_its_end(source)
+    applied = learner.apply(events, Applied(predictions=[] if scored else None), source.name, file)
+    if file:
+        rereading.remember(file, events.texts)
+    if applied.rejections:
+        reader.set_aside(events.batch, applied.rejections)
+    learner.advance(events, positions)
     if counters:
-        counters.outcomes.update(outcomes)
-        counters.recent.extend(predictions or ())
-    return bool(events.batch.records)
+        counters.outcomes.update(applied.outcomes)
+        counters.recent.extend(applied.predictions or ())
+        if applied.emptied_a_class:
+            counters.keep_classes(learner.model.class_counts)
 
 
-def _refuse_recount(events: Events, learner: Learner, name: str) -> None:
-    """A file that changed is read again, which is safe only if ids show what is a repeat."""
-    rows = zip(events.ids, events.texts, events.labels, events.forgets, strict=True)
-    known = [learner.holds(text, label) for id, text, label, forget in rows if not (id or forget)]
-    if sum(known) > len(events.texts) / 2:
-        raise RecountError(
-            f"{name} was edited since it was trained on, and without ids its rows would count "
-            "twice. Train a new --model on it, or pass --accept-gaps to count it all again."
+def require_usable(reader: EventReader) -> None:
+    if reader.mostly_rejected:
+        raise UnusableSourceError(
+            f"Nearly everything in {reader.source.name} was rejected, so nothing of it is kept."
         )
 
 

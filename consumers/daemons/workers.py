@@ -8,6 +8,7 @@ from collections.abc import Callable
 from multiprocessing.connection import wait
 
 from ..errors import CommandError
+from .threads import terminating_signals
 
 
 def run_workers(count: int, work: Callable[[int], None]) -> None:
@@ -17,7 +18,8 @@ def run_workers(count: int, work: Callable[[int], None]) -> None:
     signalled: list[int] = []
     # Ctrl-C reaches the workers too. They inherit this, and so ignore it while they start.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda number, _: signalled.append(number))
+    for terminating in terminating_signals():
+        signal.signal(terminating, lambda number, _: signalled.append(number))
     for worker in workers:
         worker.start()
     signal.signal(signal.SIGINT, lambda number, _: signalled.append(number))

@@ -14,15 +14,37 @@ from ..streams.kafka.position import TopicPosition
 from ..streams.protocols import Positions
 
 
+class ClassChange(Struct, frozen=True):
+    old: str
+    new: str | None  # None drops the class
+
+
+class FileMemory(Struct):
+    """Enough of what a file taught to recognise it after an edit. See rereading.py."""
+
+    first_entry: int  # how many entries the id history had been given when the file was first read
+    events: int = 0
+    stride: int = 1  # the sample takes a pair of neighbouring texts after each so many events
+    sample: list[tuple[int, int]] = field(default_factory=list)  # their checksums
+    rereading: int = 0  # events of an edited file that are still to be read again
+    forgotten_again: list[int] = field(default_factory=list)  # keys that this rereading forgot
+
+
 class Checkpoint(Struct):
+    identity: str | None = None  # the same in all snapshots of one model; None in format 1
     generation: int = 0
     written: float = 0.0
-    rollbacks: int = 0
-    messages: int = 0  # read from all sources; with `rollbacks` it says which snapshot is ahead
+    rollbacks: int = 0  # and other changes by hand, which put a snapshot ahead without any message
+    abandoned: list[tuple[int, int]] = field(default_factory=list)  # generations rolled back over
+    messages: int = 0  # read from all sources
     positions: Positions = field(default_factory=dict)
+    files: dict[str, FileMemory] = field(default_factory=dict)  # under the keys of `positions`
+    history_start: int = 0  # how many entries have left the id history
     classes: list[str] = field(default_factory=list)  # as the id history numbers them
-    # The trainer's, so that labellers read the training stream as it does.
-    reading: Reading = field(default_factory=Reading)
+    class_changes: list[ClassChange] = field(default_factory=list)
+    # The trainer's settings, so that labellers read the training stream as it does.
+    reading: Reading = field(default_factory=Reading)  # of the source that it read last
+    readings: dict[str, Reading] = field(default_factory=dict)  # and of each source
     rules: Rules = field(default_factory=Rules)
 
     @classmethod

@@ -10,22 +10,26 @@ from stream_nb.internals import KINDS, Snapshot, State, StreamModel, generations
 
 from ..streams.files.cells import spreadsheet_cell
 from .checkpoint import Checkpoint
+from .learner import Learner
 
 
 def overview(snapshot: Snapshot, folder: Path, top: int) -> dict[str, Any]:
     if snapshot.model != "TextClassifier":
         raise SnapshotError(f"the snapshot holds a {snapshot.model}, not a TextClassifier")
     state, checkpoint = snapshot.state, Checkpoint.of(snapshot)
-    examples = dict(zip(state.labels, map(int, state.classes["examples"]), strict=True))
+    examples, weak = _examples(state), _examples(state.weak) if state.weak else {}
+    recipe = StreamModel(**snapshot.parameters).recipe
     return {
         "events": sum(examples.values()),
-        "classes": dict(sorted(examples.items(), key=lambda item: str(item[0]))),
+        "classes": examples,
+        "weak_classes": weak,
         "features": len(state.counts),
         "evicted": state.evicted,
         "digest": state.digest(),
+        "identity": checkpoint.identity,
         "generation": checkpoint.generation,
-        "settings": asdict(StreamModel(**snapshot.parameters).recipe),
-        "top_features": state.telling_words(top),
+        "settings": asdict(recipe) | {"features_version": state.features_version},
+        "top_features": (state.weak.top_words(top) if state.weak else {}) | state.top_words(top),
         "positions": checkpoint.as_json()["positions"],
         "snapshots": [
             {"generation": g.number, "written": g.written.isoformat(), "bytes": size}
@@ -33,6 +37,30 @@ def overview(snapshot: Snapshot, folder: Path, top: int) -> dict[str, Any]:
             if (size := _size(g.path))
         ],
     }
+
+
+def class_list(learner: Learner) -> dict[str, Any]:
+    true, weak, renamed = (
+        learner.model.class_counts,
+        learner.model.weak_counts,
+        learner.classes.renamed,
+    )
+    return {
+        "classes": {
+            label: {
+                "examples": true[label],
+                "weak": weak[label],
+                "former_names": [old for old, new in renamed.items() if new == label != old],
+            }
+            for label in sorted(true | weak)
+        },
+        "dropped": [old for old, new in renamed.items() if new is None],
+    }
+
+
+def _examples(table: State) -> dict[Any, int]:
+    examples = zip(table.labels, map(int, table.classes["examples"]), strict=True)
+    return dict(sorted(examples, key=lambda item: str(item[0])))
 
 
 def _size(path: Path) -> int:

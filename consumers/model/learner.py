@@ -1,39 +1,43 @@
 """A model with its place in the training stream. Trainer and labellers apply events with this."""
 
-import logging
+import threading
 import time
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_nb import DamagedSnapshotError
-from stream_nb.internals import ENTRY, Guess, Ledger, Snapshot, StreamModel
+from stream_nb.internals import ENTRY, Snapshot, StreamModel
 
 from ..events.classes import Classes
 from ..events.fields import read_label
 from ..events.parser import Parser
 from ..events.shapes import Events
+from ..settings.groups import Reading
 from ..streams.protocols import Positions
-from .checkpoint import Checkpoint
-
-log = logging.getLogger("stream_nb")
-
-# An example's label, and what was predicted just before it was learned.
-Prediction = tuple[str, Guess]
+from .checkpoint import Checkpoint, ClassChange, FileMemory
+from .id_history import IdHistory
+from .updates import Applied, Update
 
 
 class Learner:
-    def __init__(self, model: StreamModel, checkpoint: Checkpoint, entries: Any = None) -> None:
+    def __init__(
+        self, model: StreamModel, checkpoint: Checkpoint, entries: NDArray[np.void] | None = None
+    ) -> None:
         self.model, self.checkpoint = model, checkpoint
         self.classes = Classes(
-            checkpoint.rules, checkpoint.classes or list(map(str, model.classes_))
+            checkpoint.rules, checkpoint.classes or self._held(), provisional=True
         )
+        for change in checkpoint.class_changes:
+            self.classes.redirect(change.old, change.new)
+        self.classes.keep_only(self._held())
         self.changes = 0  # messages since the snapshot
         self.updated = checkpoint.written or time.time()
         self._entries = np.zeros(0, ENTRY) if entries is None else entries
-        self._ledger: Ledger | None = None  # built on first use: most labellers never need it
+        self._history: IdHistory | None = None
+        self._building = threading.Lock()
 
     @classmethod
     def restore(
@@ -49,19 +53,34 @@ class Learner:
         """The generation, and the training messages applied on top of it: `12` or `12+340`."""
         return f"{self.checkpoint.generation}" + (f"+{self.changes}" if self.changes else "")
 
-    def parser(self, forget: bool = False) -> Parser:
-        timed = self.model.half_life is not None
-        return Parser(self.checkpoint.reading, self.classes, forget=forget, timed=timed)
+    @property
+    def history(self) -> IdHistory:
+        """Built on first use, since most labellers never need it."""
+        with self._building:
+            if self._history is None:
+                capacity, start = self.checkpoint.rules.history, self.checkpoint.history_start
+                self._history = IdHistory(capacity, self._entries, start, self.classes)
+                self._entries = np.zeros(0, ENTRY)
+            return self._history
 
-    def snapshot(self, generation: int) -> Snapshot:
-        """Copy the state as the next generation."""
-        checkpoint = self.checkpoint
-        checkpoint.generation, checkpoint.written = generation, time.time()
-        checkpoint.classes, self.changes = list(self.classes.labels), 0
-        snapshot = self.model.to_snapshot()
-        snapshot.stream = checkpoint.as_json()
-        snapshot.ledger = self._ledger.entries() if self._ledger else self._entries
-        return snapshot
+    def parser(self, forget: bool = False, reading: Reading | None = None) -> Parser:
+        timed = self.model.half_life is not None
+        return Parser(reading or self.checkpoint.reading, self.classes, forget=forget, timed=timed)
+
+    def apply(
+        self,
+        events: Events,
+        applied: Applied | None = None,
+        source: str = "",
+        file: FileMemory | None = None,
+    ) -> Applied:
+        """Apply events in order. `file` is the memory of the file that they come from."""
+        applied = applied or Applied()
+        if events.texts:
+            Update(self.model, self.history, self.classes, events, source, file).apply(applied)
+            self.updated = time.time()
+        applied.emptied_a_class = self.classes.keep_only(self._held())
+        return applied
 
     def advance(self, events: Events, positions: Positions) -> None:
         """Note that a batch has been applied."""
@@ -69,90 +88,42 @@ class Learner:
         self.checkpoint.messages += len(events.batch.records)
         self.changes += len(events.batch.records)
 
-    def holds(self, text: str, label: str) -> bool:
-        """Whether an example without an id has been learned."""
-        return self.ledger.get(None, text, label) is not None
-
-    @property
-    def ledger(self) -> Ledger:
-        if self._ledger is None:
-            self._ledger = Ledger(self.checkpoint.rules.history, self._entries)
-            self._entries = np.zeros(0, ENTRY)
-        return self._ledger
-
-    def apply(self, events: Events, predictions: list[Prediction] | None = None) -> Counter[str]:
-        """Apply events in order, and count what became of them."""
-        outcomes: Counter[str] = Counter()
-        if not events.texts:
-            return outcomes
-        timed, forgets = self.model.half_life is not None, [*events.forgets, True]
-        done, boundary = 0, -1
-        while done < len(events.texts):
-            if boundary < done:
-                boundary = forgets.index(True, done)
-            # New examples are learned in runs; with a half-life each has its own time.
-            stop, moment = boundary, 0.0
-            if timed and done < boundary:
-                stop = done + 1
-                if not (events.ids[done] and self._recall(events, done)):
-                    moment = self.model.admit_time(events.times[done])
-            if (stop := self._learn(events, done, stop, moment, predictions)) > done:
-                outcomes["learned"] += stop - done
-                done = stop
+    def change_class(self, change: ClassChange) -> None:
+        """Rename, merge or drop a class, in the counts and in all later events."""
+        if change.old != change.new and change.old in self._held():
+            if change.new is None:
+                self.model.drop_class(change.old)
             else:
-                outcomes[self._revise(events, done)] += 1
-                done += 1
-        self.updated = time.time()
-        return outcomes
+                self.model.rename_class(change.old, change.new)
+        self.classes.relabel(change.old, change.new)
+        self.classes.redirect(change.old, change.new)
+        self.classes.keep_only(self._held())
+        self.checkpoint.class_changes.append(change)
+        self.checkpoint.rollbacks += 1
 
-    def _learn(
-        self,
-        events: Events,
-        start: int,
-        stop: int,
-        moment: float,
-        predictions: list[Prediction] | None,
-    ) -> int:
-        """Learn up to the first example that is known already, and return where that is."""
-        stop = self.ledger.admit(
-            events.ids, events.texts, events.labels, self.classes.numbers, moment, start, stop
-        )
-        if stop > start:
-            labels = events.labels[start:stop]
-            guesses: list[Guess] | None = None if predictions is None else []
-            self.model.learn_admitted(events.texts[start:stop], labels, [moment], guesses)
-            if predictions is not None and guesses:
-                predictions.extend(zip(labels, guesses, strict=True))
-        return stop
+    def label_of(self, identity: str | None, text: str) -> tuple[str, bool] | None:
+        """The class that this example is counted in, and whether only weakly. For any thread."""
+        history = self.history
+        if true := history.counted(identity, text, None):
+            return true.label, False
+        weak = history.get(history.weak_key(identity, text))
+        return (weak.label, True) if weak and weak.counted else None
 
-    def _recall(self, events: Events, index: int) -> tuple[str, float] | None:
-        """The label and time under which an event's example was learned."""
-        identity, label = events.ids[index], events.labels[index]
-        for candidate in [label] if identity or label else self.classes.labels:
-            if entry := self.ledger.get(identity, events.texts[index], candidate):
-                return self.classes.labels[entry[0]], entry[1]
-        return None
+    def snapshot(self, generation: int, written: float | None = None) -> Snapshot:
+        """Copy the state as this generation."""
+        checkpoint, self.changes = self.checkpoint, 0
+        checkpoint.generation, checkpoint.written = generation, written or time.time()
+        checkpoint.classes = list(self.classes.labels)
+        snapshot = self.model.to_snapshot()
+        snapshot.ledger = self._entries
+        if self._history:
+            snapshot.ledger = self._history.ledger.entries()
+            checkpoint.history_start = self._history.start
+        snapshot.stream = checkpoint.as_json()
+        return snapshot
 
-    def _revise(self, events: Events, index: int) -> str:
-        """Deal with an example that is known, or is to be forgotten."""
-        earlier = self._recall(events, index)
-        if earlier is None:
-            log.warning(
-                "Nothing to forget at %s: that example was never learned, or is older than "
-                "--history.",
-                events.batch.where(events.origins[index]),
-            )
-            return "not_learned"
-        label, moment = earlier
-        if label == events.labels[index] and not events.forgets[index]:
-            return "repeated"
-        with self.model.lock:  # a labeller must not find the example in neither class
-            self.ledger.remove(events.ids[index], events.texts[index], label)
-            self.model.unlearn_admitted(events.texts[index], label, moment)
-            if events.forgets[index]:
-                return "forgotten"
-            self._learn(events, index, index + 1, moment, None)
-        return "corrected"
+    def _held(self) -> list[str]:
+        return list(dict.fromkeys([*self.model.class_counts, *self.model.weak_counts]))
 
 
 @dataclass

@@ -1,13 +1,16 @@
 """Where a model's snapshots are kept: a folder that one process writes and any number read."""
 
+import io
 import logging
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
 import filelock
 
 from stream_nb.internals import (
+    Generation,
     Snapshot,
     add_snapshot,
     generations,
@@ -16,12 +19,19 @@ from stream_nb.internals import (
     prune_snapshots,
     read_snapshot,
     remove_unfinished_snapshots,
+    sync_file,
+    sync_folder,
+    write_snapshot,
 )
 
 from ..errors import CommandError
 from ..settings.groups import Training
 
 log = logging.getLogger("stream_nb")
+
+
+class FolderInUseError(CommandError):
+    """A trainer holds the folder's lock."""
 
 
 class Snapshots(Protocol):
@@ -53,7 +63,8 @@ class FolderReader:
 class FolderWriter:
     """Holds the folder's lock until closed."""
 
-    def __init__(self, address: str, retention: Training) -> None:
+    def __init__(self, address: str, retention: Training | None = None) -> None:
+        """Without a `retention` nothing is pruned: only the trainer knows what to keep."""
         if "://" in address or Path(address).is_file():
             raise CommandError(
                 f"--model must be a folder here, and {address} is not one. "
@@ -65,7 +76,7 @@ class FolderWriter:
         try:
             self._lock.acquire(timeout=0)
         except filelock.Timeout:
-            raise CommandError(
+            raise FolderInUseError(
                 f"Another trainer is using {address}. Stop it first, or choose another --model."
             ) from None
 
@@ -85,10 +96,26 @@ class FolderWriter:
                 f"Cannot write a snapshot in {self.path}: {error.strerror}. "
                 "The earlier snapshots are intact."
             ) from None
-        keep = self._retention
-        prune_snapshots(self.path, keep.keep_latest, keep.keep_hourly, keep.keep_daily)
+        if keep := self._retention:
+            prune_snapshots(self.path, keep.keep_latest, keep.keep_hourly, keep.keep_daily)
         log.debug("Wrote %s in %.2f s.", path, time.monotonic() - started)
         return path
 
+    def replace(self, generation: Generation, snapshot: Snapshot) -> None:
+        content = io.BytesIO()
+        write_snapshot(snapshot, content)
+        replace_file(generation.path, [content.getvalue()])
+
     def close(self) -> None:
         self._lock.release()
+
+
+def replace_file(path: Path, parts: Iterable[bytes]) -> None:
+    """Atomically and durably: a crash leaves the old content or the new."""
+    temporary = path.with_name(f".{path.name}.tmp")
+    with temporary.open("wb") as file:
+        file.writelines(parts)
+        file.flush()
+        sync_file(file.fileno())
+    temporary.replace(path)
+    sync_folder(path.parent)

@@ -31,6 +31,11 @@ def open_streams(config: Configuration, process: Process) -> OpenStreams:
     return OpenStreams(Network(config.get(Connection), process.stop, process.health, group))
 
 
+def source_key(address: Address) -> str:
+    """The name under which a snapshot keeps what it knows of a source."""
+    return f"topic:{address.name}" if isinstance(address, TopicAddress) else str(address.identity)
+
+
 def open_snapshots(streams: OpenStreams, model: str) -> Snapshots:
     address = parse_address(model)
     if isinstance(address, TopicAddress):
@@ -69,7 +74,9 @@ def reader_of(
     process: Process, stream: str, source: Source, parser: Parser, dead_letters: Sink | None
 ) -> EventReader:
     """A reader that the process's health and metrics know as `stream`: "training" or "posts"."""
-    process.health.sources[stream] = [source]
+    # Posts may come from several sources at once; training sources are read in turn.
+    others = process.health.sources.get(stream, []) if stream == "posts" else []
+    process.health.sources[stream] = [*others, source]
     counters = process.counters.reading[stream]
     return EventReader(source, parser, process.health, counters, dead_letters)
 

@@ -1,7 +1,5 @@
 """The training stream as a labeller reads it: anew from each snapshot's position."""
 
-from msgspec import structs
-
 from ..daemons.process import Process
 from ..events.reader import EventReader
 from ..model.learner import Learner
@@ -10,7 +8,7 @@ from ..streams.addresses import Address
 from ..streams.opening import OpenStreams
 from ..streams.options import ReadOptions
 from ..streams.protocols import Source
-from .inputs import reader_of
+from .inputs import reader_of, source_key
 
 
 class TrainingTail:
@@ -22,9 +20,9 @@ class TrainingTail:
         self._source: Source | None = None
 
     def open(self, learner: Learner) -> EventReader:
-        # What the trainer sets aside is set aside here too, and is never a reason to stop.
+        checkpoint = learner.checkpoint
+        checkpoint.reading = checkpoint.readings.get(source_key(self._address), checkpoint.reading)
         parser = learner.parser()
-        parser.reading = structs.replace(parser.reading, max_rejected=1)
         if self._source is None:
             options = ReadOptions(parser.reading, self._streaming, True, accept_gaps=True)
             self._source = self._streams.source(self._address, options)

@@ -1,16 +1,20 @@
 """`train`."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+
+from msgspec import structs
 
 from ..daemons.process import Process
 from ..daemons.snapshot_writer import SnapshotWriter
 from ..daemons.trainer import Trainer
 from ..errors import CommandError
 from ..events.reader import EventReader
-from ..model.resume import newest_of, resume
+from ..model.identity import Lineage
+from ..model.resume import newest_of, resume, rules_for
 from ..model.store import FolderWriter
-from ..settings.groups import Method, Reading, Rules, Streaming, Training
+from ..settings.groups import Method, Reading, Streaming, Training
 from ..settings.loading import Configuration
 from ..streams.addresses import Address, parse_address
 from ..streams.files.address import FileAddress
@@ -18,7 +22,7 @@ from ..streams.kafka.address import TopicAddress
 from ..streams.opening import OpenStreams
 from ..streams.options import ReadOptions
 from ..streams.protocols import BATCH_SIZE
-from .inputs import open_dead_letters, open_snapshot_topic, open_streams, reader_of
+from .inputs import open_dead_letters, open_snapshot_topic, open_streams, reader_of, source_key
 from .serving import serving
 
 DEAD_LETTERS = "rejected.jsonl"  # in the model's folder, unless --dead-letter says otherwise
@@ -34,10 +38,11 @@ def train(
         if isinstance(address, FileAddress) and address.identity and not address.identity.exists():
             raise CommandError(f"Cannot read {address}: there is no such file.")
     with open_streams(config, process) as streams:
-        trainer = open_trainer(config, process, streams, model)
+        trainer = open_trainer(config, process, streams, model, addresses, forget)
         with serving(config, process, None if forget else addresses[-1], []):
             for address in addresses:
                 with open_streams(config, process) as own:
+                    own.reserve(*addresses)
                     trainer.run(open_training(config, process, own, trainer, address, forget))
                 if process.stop.is_set():
                     break
@@ -45,20 +50,27 @@ def train(
 
 
 def open_trainer(
-    config: Configuration, process: Process, streams: OpenStreams, model: str
+    config: Configuration,
+    process: Process,
+    streams: OpenStreams,
+    model: str,
+    sources: Sequence[Address] = (),
+    forget: bool = False,
 ) -> Trainer:
     """Lock the folder, and go on from its newest snapshot or a published one that is ahead."""
     settings, counters = config.get(Training), process.counters
-    folder = streams.enter_context(closing(FolderWriter(model, settings)))
+    folder = streams.enter_context(closing(FolderWriter(model, None if forget else settings)))
     topic = publisher = None
     if settings.publish:
         topic = open_snapshot_topic(streams, parse_address(settings.publish))
-    snapshot = newest_of(folder, topic)
+    lineage = Lineage.of(config, list(map(source_key, sources)))
+    snapshot = newest_of(folder, topic, lineage)
     if topic:
         from ..streams.kafka.snapshots import Publisher
 
         publisher = streams.enter_context(closing(Publisher(topic, counters.snapshots)))
-    learner, changed = resume(snapshot, config.get(Method), config.get(Reading), config.get(Rules))
+    learner, changed = resume(snapshot, config.get(Method), rules_for(snapshot, config, forget))
+    learner.checkpoint.identity = learner.checkpoint.identity or lineage.new_identity()
     if publisher and snapshot and snapshot.stream:
         publisher.offer(snapshot)
     process.model.learner = learner
@@ -92,6 +104,13 @@ def open_training(
     )
     source, folder = streams.source(address, options), Path(trainer.snapshots.folder.path)
     dead_letters = open_dead_letters(config, streams, folder / DEAD_LETTERS)
-    reader = reader_of(process, "training", source, trainer.learner.parser(forget), dead_letters)
-    reader.seek({} if forget else trainer.learner.checkpoint.positions)
+    checkpoint, reading = (
+        trainer.learner.checkpoint,
+        structs.replace(options.reading, dead_letter=None),
+    )
+    if not forget:  # its flags describe the file to forget, not the stream that labellers follow
+        checkpoint.reading = checkpoint.readings[source_key(address)] = reading
+    parser = trainer.learner.parser(forget, reading)
+    reader = reader_of(process, "training", source, parser, dead_letters)
+    reader.seek({} if forget else checkpoint.positions)
     return reader

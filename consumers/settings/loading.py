@@ -35,6 +35,9 @@ class Configuration:
         values = self._values
         return group(**{name: values[name] for name in group.__struct_fields__ if name in values})
 
+    def is_set(self, name: str) -> bool:
+        return name in self._values
+
     def overridden(self, **values: Any) -> "Configuration":
         result = copy.copy(self)
         result._values = self._values | values

@@ -1,12 +1,18 @@
 # Which examples a stream has taught, so that repeats count once and corrections can be undone.
 
 cdef struct Entry:  # the same fields as ENTRY
-    uint64_t key  # a hash of id and text; 0 once forgotten
+    uint64_t key  # a hash of id and text; 0 in a slot that holds nothing
     double time  # the event time that it was weighted by
+    uint64_t order  # where its latest event stands in the stream; the programs give it meaning
     uint32_t label
-    uint32_t copies
+    int32_t copies  # now counted. An entry with none is a tombstone: the example was forgotten.
 
-ENTRY = np.dtype([("key", "<u8"), ("time", "<f8"), ("label", "<u4"), ("copies", "<u4")])
+ENTRY = np.dtype(
+    [("key", "<u8"), ("time", "<f8"), ("order", "<u8"), ("label", "<u4"), ("copies", "<i4")]
+)
+
+cdef enum:
+    COPIES_SEARCHED = 1000  # of one example, for the copy that has a given time
 
 
 cdef uint64_t ID_BIT = 2  # set in the key of an example that has an id
@@ -20,6 +26,11 @@ cdef inline uint64_t example_key(id, text, label) except 0:
     return hash_text(as_text(text), hash_text(as_text(id), 1)) | ID_BIT
 
 
+cdef inline uint64_t copy_key(uint64_t key, uint64_t number) noexcept:
+    """With a half-life, each copy of an example after the first has an entry for its own time."""
+    return mix(key ^ number, 0x9E3779B97F4A7C15ULL) & ~ID_BIT | 1
+
+
 @cython.final
 cdef class Ledger:
     """The last `capacity` distinct examples, in a ring."""
@@ -27,7 +38,7 @@ cdef class Ledger:
     cdef Index index
     cdef Buffer storage
     cdef Entry* ring
-    cdef Py_ssize_t capacity, written
+    cdef readonly Py_ssize_t capacity, written
 
     def __init__(self, Py_ssize_t capacity, const Entry[::1] entries):
         if capacity < 1:
@@ -57,12 +68,20 @@ cdef class Ledger:
             self.index.add(entry.key, row)
         self.written += 1
 
-    def admit(self, list ids, list texts, list labels, dict numbers, double time,
-              Py_ssize_t start, Py_ssize_t stop):
-        """Record examples from `start`; return where the first whose id and text are known lies."""
+    cdef inline void clear(self, Py_ssize_t row) noexcept:
+        self.index.remove(self.ring[row].key, row)
+        self.ring[row] = Entry(0, 0, 0, 0, 0)
+
+    def admit(self, list ids, list texts, list labels, dict numbers, const uint64_t[::1] orders,
+              bint timed, Py_ssize_t start, Py_ssize_t stop):
+        """Record examples from `start`, up to the first that needs more than counting.
+
+        Returns where that one is. If `timed`, each gets an entry, for `set_times` to complete.
+        """
         cdef Py_ssize_t i, row
         cdef uint64_t key, following = 0
-        if not 0 <= start <= stop <= min(len(ids), len(texts), len(labels)):
+        cdef uint32_t label
+        if not 0 <= start <= stop <= min(len(ids), len(texts), len(labels), orders.shape[0]):
             raise IndexError("the range lies outside the batch")
         self.reserve(stop - start)
         for i in range(start, stop):
@@ -70,33 +89,83 @@ cdef class Ledger:
             if i + 1 < stop:
                 following = example_key(ids[i + 1], texts[i + 1], labels[i + 1])
                 prefetch(self.index.home(following))
-            row = self.find(key)
+            row, label = self.find(key), numbers[labels[i]]
             if row < 0:
-                self.append(Entry(key, time, numbers[labels[i]], 1))
-            elif ids[i] is None:
-                self.ring[row].copies += 1
-                self.ring[row].time = time
-            else:
+                self.append(Entry(key, 0, orders[i], label, 1))
+            elif key & ID_BIT or self.ring[row].copies <= 0 or self.ring[row].label != label:
                 return i
+            else:
+                self.add_copy_at(row, 0, timed)
         return stop
 
-    def get(self, id, text, label):
-        """The label's number and the time under which an example was learned, or None."""
-        cdef Py_ssize_t row = self.find(example_key(id, text, label))
-        return None if row < 0 else (self.ring[row].label, self.ring[row].time)
+    cdef inline void add_copy_at(self, Py_ssize_t row, double time, bint timed) noexcept:
+        cdef Entry first = self.ring[row]
+        self.ring[row].copies += 1
+        if timed:
+            self.append(Entry(copy_key(first.key, first.copies), time, 0, first.label, 1))
 
-    def remove(self, id, text, label):
-        """Drop one copy of an example."""
-        cdef Py_ssize_t row = self.find(example_key(id, text, label))
+    def set_times(self, list times):
+        """Give the entries that were added last their times."""
+        cdef Py_ssize_t back
+        for back in range(1, min(len(times), self.written, self.capacity) + 1):
+            self.ring[(self.written - back) % self.capacity].time = times[len(times) - back]
+
+    def key(self, id, text, label):
+        return example_key(id, text, label)
+
+    def get(self, uint64_t key):
+        """The entry's time, order, label and copies, or None."""
+        cdef Py_ssize_t row = self.find(key)
         if row < 0:
-            raise KeyError(id)
-        self.ring[row].copies -= 1
-        if not self.ring[row].copies:
-            self.index.remove(self.ring[row].key, row)
-            self.ring[row] = Entry(0, 0, 0, 0)
+            return None
+        cdef Entry* entry = self.ring + row
+        return entry.time, entry.order, entry.label, entry.copies
+
+    def put(self, uint64_t key, double time, uint64_t order, uint32_t label, int32_t copies):
+        """A known entry is changed in its place, so that corrections use up no history."""
+        cdef Py_ssize_t row = self.find(key)
+        if row < 0:
+            self.reserve(1)
+            self.append(Entry(key, time, order, label, copies))
+        else:
+            self.ring[row] = Entry(key, time, order, label, copies)
+
+    def add_copy(self, uint64_t key, double time, bint timed):
+        self.reserve(1)
+        self.add_copy_at(self.counted_row(key), time, timed)
+
+    def remove_copy(self, uint64_t key, wanted_time):
+        """Take one copy out, and return its time: `wanted_time` if it has one, else the latest."""
+        cdef Py_ssize_t row = self.counted_row(key), other, number
+        cdef Entry* first = self.ring + row
+        first.copies -= 1
+        cdef Py_ssize_t last = self.find(copy_key(key, first.copies)) if first.copies else -1
+        cdef double time = first.time
+        if last >= 0:
+            time = self.ring[last].time
+            for number in range(min(first.copies, COPIES_SEARCHED) if wanted_time != time else 0):
+                other = self.find(copy_key(key, number)) if number else row
+                if other >= 0 and wanted_time == self.ring[other].time:
+                    self.ring[other].time, time = time, wanted_time
+                    break
+            self.clear(last)
+        elif not first.copies:
+            # A merge can leave two entries under one key. A tombstone must not hide the other.
+            self.index.remove(key, row)
+            if self.find(key) < 0:
+                self.index.add(key, row)
+            else:
+                self.ring[row] = Entry(0, 0, 0, 0, 0)
+        return time
+
+    cdef Py_ssize_t counted_row(self, uint64_t key) except -1:
+        cdef Py_ssize_t row = self.find(key)
+        if row < 0 or self.ring[row].copies <= 0:
+            raise KeyError(key)
+        return row
 
     def entries(self):
-        """A copy of the ring, oldest first. Forgotten entries keep their place, as zeros."""
+        """A copy of the ring, oldest first. Empty slots keep their place, as zeros."""
         cdef Py_ssize_t size = min(self.written, self.capacity)
         cdef Py_ssize_t oldest = self.written % self.capacity if self.written > size else 0
         copy = np.empty(size, ENTRY)

@@ -31,7 +31,7 @@ def train(cli, tmp_path):
 
 def apply(learner, events):
     batch = Batch([json.dumps(event) for event in events])
-    return learner.apply(learner.parser().parse(batch).events)
+    return learner.apply(learner.parser().parse(batch).events).outcomes
 
 
 def test_repeats_count_once_and_corrections_move_the_counts(train, tmp_path):

@@ -1,0 +1,100 @@
+"""A file that was edited since it was trained on."""
+
+import random
+
+import pytest
+
+from stream_nb_consumers.model.rereading import RecountError
+from support import digest, digest_of, read_lines, sample_events, train, write_lines
+
+WITH_IDS = sample_events(4200)
+BARE = [{"text": event["text"], "label": event["label"]} for event in WITH_IDS]
+
+
+@pytest.fixture
+def retrain(tmp_path):
+    """Replaces the file, and trains on it."""
+
+    def run(events, **flags):
+        train(write_lines(tmp_path / "in.jsonl", events), model=tmp_path / "model", **flags)
+        return digest(tmp_path / "model")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [BARE[1000:] + BARE[:1000], BARE[1000:] + BARE[400:500], random.Random(0).sample(BARE, 4200)],
+    ids=["new rows first", "a tenth is kept", "shuffled"],
+)
+@pytest.mark.parametrize("history", [50, 10_000])
+def test_rows_without_ids_are_not_counted_twice_wherever_they_stand(
+    retrain, tmp_path, edited, history
+):
+    retrain(BARE[:1000], history=history)
+    with pytest.raises(RecountError, match="count twice"):
+        retrain(edited)
+    assert digest(tmp_path / "model") == digest_of(BARE[:1000])
+    assert retrain(edited, accept_gaps=True) == digest_of(BARE[:1000] + edited)
+
+
+def test_new_content_that_shares_some_common_texts_is_no_edit(retrain):
+    def day(events):
+        return [
+            e if n % 4 else {"text": "thanks", "label": "positive"} for n, e in enumerate(events)
+        ]
+
+    retrain(day(BARE[:500]))
+    assert retrain(day(BARE[500:2000])) == digest_of(day(BARE[:500]) + day(BARE[500:2000]))
+
+
+@pytest.mark.parametrize(("history", "new"), [(190, 0), (200, 1)])
+def test_an_edit_that_reaches_past_the_history_is_refused(retrain, history, new):
+    retrain(WITH_IDS[:200], history=history)
+    edited = [*WITH_IDS[200 : 200 + new], WITH_IDS[0] | {"label": "other"}, *WITH_IDS[1:200]]
+    with pytest.raises(RecountError, match="--history"):
+        retrain(edited)
+
+
+def test_a_recent_file_can_be_edited_though_older_ids_have_left_the_history(retrain, tmp_path):
+    train(
+        write_lines(tmp_path / "old.jsonl", WITH_IDS[100:600]),
+        model=tmp_path / "model",
+        history=200,
+    )
+    retrain(WITH_IDS[:100])
+    edited = [WITH_IDS[0] | {"label": "other"}, *WITH_IDS[1:100]]
+    assert retrain(edited) == digest_of(edited + WITH_IDS[100:600])
+
+
+def test_forgotten_rows_stay_forgotten_also_if_the_rereading_is_interrupted(retrain, tmp_path):
+    retrain(WITH_IDS[:300])
+    train(
+        write_lines(tmp_path / "gone.jsonl", WITH_IDS[250:300]),
+        model=tmp_path / "model",
+        forget=True,
+    )
+    edited = [WITH_IDS[0] | {"label": "other"}, *WITH_IDS[1:300]]
+    assert retrain(edited, snapshot_events=100) == digest_of(edited[:250])
+    for path in sorted((tmp_path / "model").glob("*.zip"))[-2:]:
+        path.unlink()
+    assert retrain(edited) == digest_of(edited[:250])
+    assert retrain([*edited, WITH_IDS[299]]) == digest_of([*edited[:250], WITH_IDS[299]])
+
+
+@pytest.mark.parametrize(
+    ("name", "events"),
+    [
+        ("in.jsonl", [{"text": "zorblat", "label": "alien"}, *BARE[:300]]),
+        ("other.jsonl", [{"text": "zorblat", "label": "alien"}, *[{"said": "no text"}] * 300]),
+    ],
+    ids=["edited", "rejected"],
+)
+def test_a_labeller_learns_nothing_that_the_trainer_refuses(cli, retrain, tmp_path, name, events):
+    retrain(BARE[:300])
+    write_lines(tmp_path / name, events)
+    cli("train", name, "--model", "model", code=1)
+    done = cli("label", "-", "--model", "model", "--training", name, stdin="zorblat\n")
+    (answer,) = read_lines(done.stdout)
+    assert (answer["model"], "alien" in answer["probabilities"]) == ("1", False)
+    assert "No more of it is applied" in done.stderr

@@ -89,12 +89,14 @@ def holdings(trainer: Trainer | None) -> str:
 def tally(counters: Counters) -> str:
     streams, outcomes = list(counters.reading.values()), counters.training.outcomes.copy()
     skipped = sum((Counter(stream.skipped) for stream in streams), Counter())
+    unwritten = sum(stream.unwritten for stream in streams)
     parts = [
         _part("labelled", counters.labelling.labelled.copy()),
         _part("abstained on", counters.labelling.abstained.copy()),
         *(f"{name.replace('_', ' ')} {n:,}" for name, n in outcomes.items() if n),
         _part("skipped", skipped),
         _part("rejected", sum((stream.rejected.copy() for stream in streams), Counter())),
+        f"could not keep {unwritten:,} dead letters" if unwritten else "",
     ]
     text = ", ".join(filter(None, parts)) or "nothing new"
     return printable(text[0].upper() + text[1:])

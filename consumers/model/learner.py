@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -108,6 +109,11 @@ class Learner:
             return true.label, False
         weak = history.get(history.weak_key(identity, text))
         return (weak.label, True) if weak and weak.counted else None
+
+    def copies_without_id(self, text: str) -> Counter[str]:
+        """How often this text is counted with no id, by class. For any thread."""
+        entries = self.history.matches(None, text, None)
+        return sum((Counter({entry.label: entry.copies}) for entry in entries), Counter())
 
     def snapshot(self, generation: int, written: float | None = None) -> Snapshot:
         """Copy the state as this generation."""

@@ -54,7 +54,7 @@ def feed(
             parser = Parser(
                 reading, Classes(Rules()), forget, optional_labels=True, selection=selection
             )
-            reader = reader_of(process, "training", source, parser, dead_letters)
+            reader = reader_of(config, process, "training", source, parser, dead_letters)
             outcomes = process.counters.training.outcomes
             return Feeder(reader, sink, pace, labels, outcomes, process.health.clock)
 

@@ -71,9 +71,18 @@ def open_dead_letters(
 
 
 def reader_of(
-    process: Process, stream: str, source: Source, parser: Parser, dead_letters: Sink | None
+    config: Configuration,
+    process: Process,
+    stream: str,
+    source: Source,
+    parser: Parser,
+    dead_letters: Sink | None,
 ) -> EventReader:
     """A reader that the process's health and metrics know as `stream`: "training" or "posts"."""
+    if (connection := config.get(Connection)).schema_registry:
+        from ..events.decoders.registry import Registry
+
+        parser.registry = Registry(connection, process.stop, process.health)
     # Posts may come from several sources at once; training sources are read in turn.
     others = process.health.sources.get(stream, []) if stream == "posts" else []
     process.health.sources[stream] = [*others, source]
@@ -92,6 +101,8 @@ def open_once(
     """A source that is read once, to its end unless it is a followed file."""
     streaming = structs.replace(config.get(Streaming), until_end=True)
     source = streams.source(address, ReadOptions(parser.reading, streaming, labelled))
-    reader = reader_of(process, "training", source, parser, open_dead_letters(config, streams))
+    reader = reader_of(
+        config, process, "training", source, parser, open_dead_letters(config, streams)
+    )
     reader.seek({})
     return reader

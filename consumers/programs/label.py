@@ -33,7 +33,9 @@ def label(config: Configuration, process: Process, posts: Sequence[Address], mod
         raise CommandError("--training must be a file or topic: each snapshot rereads its end.")
     with open_streams(config, process) as streams:
         tail = (
-            TrainingTail(process, streams, training, _is_live(config, posts)) if training else None
+            TrainingTail(config, process, streams, training, _is_live(config, posts))
+            if training
+            else None
         )
         follower = Follower(
             open_snapshots(streams, model),
@@ -53,7 +55,7 @@ def run(config: Configuration, process: Process, posts: Sequence[Address], model
     # --group and --until-end are about the posts. Training goes on for as long as they come.
     as_trainer = config.without(Streaming).overridden(follow=_is_live(config, posts))
     with open_streams(config, process) as streams:
-        trainer = open_trainer(config, process, streams, model)
+        trainer = open_trainer(config, process, streams, model, [training])
         _create_if_missing(training)
         events = open_training(as_trainer, process, streams, trainer, training)
         _label_beside(lambda: trainer.run(events), "trainer", config, process, streams, posts)

@@ -111,6 +111,6 @@ def open_training(
     if not forget:  # its flags describe the file to forget, not the stream that labellers follow
         checkpoint.reading = checkpoint.readings[source_key(address)] = reading
     parser = trainer.learner.parser(forget, reading)
-    reader = reader_of(process, "training", source, parser, dead_letters)
+    reader = reader_of(config, process, "training", source, parser, dead_letters)
     reader.seek({} if forget else checkpoint.positions)
     return reader

@@ -26,6 +26,7 @@ class ReadOptions:
     labelled: bool | None  # whether a table's label column is needed, ignored, or (None) optional
     batch_size: int = BATCH_SIZE
     accept_gaps: bool = False
+    optional_text: bool = False  # a table may have an id column in place of its text column
     bookmark: Bookmark | None = None  # where `commit` keeps the position
     # For topics:
     partitions: list[int] | None = None

@@ -141,4 +141,4 @@ class Training(RuleBasedStateMachine):
 
 
 TestTraining = Training.TestCase
-TestTraining.settings = settings(phases=["generate"], max_examples=30, stateful_step_count=14)
+TestTraining.settings = settings(max_examples=30, stateful_step_count=14)

@@ -92,4 +92,5 @@ def _combined(entries: NDArray[np.void]) -> NDArray[np.void]:
             "count once for each, whatever the others corrected or forgot. Divide the input by id "
             "to avoid that.", shared,
         )  # fmt: skip
-    return np.compress(counted | ~np.isin(keys, keys[counted]), entries)
+    kept: NDArray[np.void] = entries[counted | ~np.isin(keys, keys[counted])]
+    return kept

@@ -105,7 +105,7 @@ class Labellers:
             selection=self._config.get(Selection),
         )
         return Labeller(
-            reader_of(config, process, "posts", source, parser, self._dead_letters),
+            reader_of(self._config, process, "posts", source, parser, self._dead_letters),
             delivery,
             self._outputs,
             settings,

@@ -99,6 +99,7 @@ class Training(RuleBasedStateMachine):
     def move(self):
         self.path = self.path.rename(self.new_path(".jsonl"))
         self.train([])
+        self.past.append(self.reference.copy())  # a generation keeps the new name
 
     @rule(at=st.integers(0, 99))
     def forget_by_hand(self, at):

@@ -1,10 +1,11 @@
 """A small file in which a labeller keeps its positions for its next run: OUTPUT.position."""
 
-import contextlib
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+
+from stream_nb.internals import sync_file, sync_folder
 
 from ..errors import CommandError
 from .protocols import Positions
@@ -19,12 +20,15 @@ class Bookmark:
         self.path = path
         self._entries: dict[str, Any] | None = None
 
-    def load(self, kind: type[P]) -> dict[str, P]:
-        """The positions of this kind."""
+    def load(self, kind: type[P], required: str | None = None) -> dict[str, P]:
+        """The positions of this kind. The entry `required`, if it is there, must be one."""
         positions = {}
         for key, entry in self._read().items():
-            with contextlib.suppress(msgspec.ValidationError):
+            try:
                 positions[key] = msgspec.convert(entry, kind)
+            except msgspec.ValidationError:
+                if key == required:
+                    raise self._damaged() from None
         return positions
 
     def note(self, positions: Positions) -> None:
@@ -34,8 +38,12 @@ class Bookmark:
     def save(self, positions: Positions) -> None:
         self.note(positions)
         temporary = self.path.with_name(self.path.name + ".tmp")
-        temporary.write_bytes(msgspec.json.encode(self._entries))
+        with temporary.open("wb") as file:
+            file.write(msgspec.json.encode(self._entries))
+            file.flush()
+            sync_file(file.fileno())
         temporary.replace(self.path)
+        sync_folder(self.path.parent)
 
     def _read(self) -> dict[str, Any]:
         if self._entries is None:
@@ -44,7 +52,11 @@ class Bookmark:
             except FileNotFoundError:
                 self._entries = {}
             except ValueError:
-                raise CommandError(
-                    f"{self.path} is damaged. Delete it to go on without the stored position."
-                ) from None
+                raise self._damaged() from None
         return self._entries
+
+    def _damaged(self) -> CommandError:
+        return CommandError(
+            f"{self.path} is empty or damaged, so it is not known which posts have been labelled. "
+            "Delete it to go on: files are then labelled again from their start."
+        )

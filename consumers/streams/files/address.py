@@ -32,7 +32,7 @@ class FileAddress:
     def source(self, options: ReadOptions, network: Network) -> Source:
         if options.partitions:
             raise CommandError(f"--partitions applies to a topic, and {self} is a file.")
-        return FileSource(self.path, options)
+        return FileSource(self.path, options, network.health)
 
     def sink(self, options: WriteOptions, network: Network) -> Sink:
         return FileSink(self.path, options)

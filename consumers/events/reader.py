@@ -17,6 +17,7 @@ log = logging.getLogger("stream_nb")
 
 _TRIAL = 1000  # messages after which an endless source is judged
 _FEWEST_JUDGED = 20  # of a source that has worked before
+_REGISTRY_FAULTS = ("needs_registry", "unknown_schema")  # the flag is missing, or names another
 # The reasons whose remedy is worth saying even for one message.
 _WITH_REMEDY = (
     *("invalid_encoding", "bad_time", "several_labels"),
@@ -61,7 +62,7 @@ class EventReader:
         self._checks = Checks(source.name, parser)
         self._known = self._proven = self._any_text = self._described = False
         self._accepted = 0
-        self._undecoded = 0  # values that need a registry, since the last event
+        self._undecoded = 0  # values with one of the registry's faults, since the last event
         self._reasons: Counter[str] = Counter()
         self._skipped: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
@@ -106,14 +107,14 @@ class EventReader:
 
     def _insist_on_registry(self, parsed: Parsed) -> None:
         """Good posts must not be set aside for want of a flag. A stray binary value may be."""
-        framed = [each for each in parsed.rejections if each[1].reason == "needs_registry"]
+        framed = [each for each in parsed.rejections if each[1].reason in _REGISTRY_FAULTS]
         self._undecoded = 0 if parsed.events.texts else self._undecoded + len(framed)
         tolerated = _FEWEST_JUDGED if self._accepted else 0
         if framed and self._undecoded > tolerated and self.parser.reading.max_rejected < 1:
             index, rejection = framed[0]
             raise (CommandError if self._accepted else UnusableSourceError)(
                 f"Cannot read {self.source.name}, {parsed.events.batch.where(index)}: "
-                f"{rejection.detail}. {REASONS['needs_registry']} To set such messages aside "
+                f"{rejection.detail}. {REASONS[rejection.reason]} To set such messages aside "
                 "instead, pass --max-rejected 1."
             )
 

@@ -22,9 +22,10 @@ _LONGEST_TEXT = 4000  # characters kept of a sampled text
 _EVERYTHING = 1e300  # a threshold that admits any draw, and that JSON can hold
 FEWEST_TO_FIT = 20  # texts
 
-_GROWTH = 1.0  # fit again when a class has changed by this share,
-_LEAST_CHANGE = 20  # and by at least this many examples,
-_MOST_UPDATES = 100_000  # or after this many updates in all
+# The fit is repeated when a class has changed by its own size, or a large class by twice that.
+_LEAST_CHANGE = 20  # examples
+_LARGE = 300  # examples; with a half-life no class counts as large, since its words may drift
+_MOST_UPDATES = 100_000  # between two fits, whatever the classes
 
 _USUAL_SCALES = np.array([2.0, 1.5, 0.7])  # the mean fit on the validation sets
 # The lower bound keeps evidence for a class from ever counting against it.
@@ -49,8 +50,8 @@ class Calibration:
     usual scales stand.
     """
 
-    def __init__(self, kernel: Kernel, *, weak: bool) -> None:
-        self._kernel, self._weak = kernel, weak
+    def __init__(self, kernel: Kernel, *, weak: bool, decays: bool) -> None:
+        self._kernel, self._weak, self._decays = kernel, weak, decays
         self._sample: dict[tuple[str, Label], Example] = {}
         kernel.threshold = 0 if weak else _EVERYTHING
         kernel.countdown = _MOST_UPDATES
@@ -115,7 +116,8 @@ class Calibration:
         """Set how much may change before the next fit."""
         kernel, classes = self._kernel, self._kernel.classes
         kernel.stale, kernel.countdown = False, _MOST_UPDATES
-        classes["budget"] = np.maximum(classes["weight"] * _GROWTH, _LEAST_CHANGE * kernel.unit)
+        growth = 1 if self._decays else np.where(classes["examples"] >= _LARGE, 2, 1)
+        classes["budget"] = np.maximum(classes["weight"] * growth, _LEAST_CHANGE * kernel.unit)
 
     def is_due_within(self, examples: int, new_classes: int) -> bool:
         """Whether this many examples of weight 1 must make a fit due, whatever their labels."""

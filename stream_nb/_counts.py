@@ -88,16 +88,9 @@ class Counts:
             return self.blend.score_each(documents)
         return self.kernel.score_each(documents, reading)
 
-    def learn(self, document: Document, label: Label) -> None:
-        """One true example, in a model with no clock."""
-        with self.lock:
-            upkeep = self.kernel.learn_one(document, label)
-            if upkeep is None:
-                self.learn_many([document], [label])
-            elif upkeep:
-                self._maintain(self.true)
-            if self._texts:
-                self.receipts.add(document, label)
+    def maintain(self) -> None:
+        """For `Kernel.learn_one` to call."""
+        self._maintain(self.true)
 
     def check(self, documents: Sequence[Document], labels: list[Label]) -> None:
         """Raise if any example is bad."""

@@ -1,6 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 # cython: initializedcheck=False, auto_pickle=False
-"""The hot loop: document to features to counts or scores. Callers hold the lock around each call."""
+"""The hot loop: document to features to counts or scores. Callers hold the lock, or pass it."""
 
 cimport cython
 from cpython.object cimport PyObject
@@ -111,13 +111,26 @@ cdef class Kernel(Scorer):
                 self.drawn.append((document, self.labels[column], weight, draw))
         return self.stale or self.table.size > self.max_features
 
-    def learn_one(self, document, label):
-        """Count a document. None if its class is new, and else whether there is upkeep to do."""
-        column = self.columns.get(label)
-        if column is None:
-            return None
-        self.work.look_up(document, self.table)
-        return self.count(document, column, 1) or len(self.drawn) >= DRAWN_AT_ONCE
+    def learn_one(self, document, label, Lock lock not None, Receipts receipts, maintain):
+        """Count a document, unless its class is new: then return False.
+
+        This is a whole single call, lock and all, as each step would cost more in Python.
+        `maintain` is called when there is sampling, evicting or fitting to do.
+        """
+        lock.acquire()
+        try:
+            column = self.columns.get(label)
+            if column is None:
+                return False
+            self.work.look_up(document, self.table)
+            due = self.count(document, column, 1)
+            if receipts is not None:
+                receipts.add(document, label)
+            if due or len(self.drawn) >= DRAWN_AT_ONCE:
+                maintain()
+            return True
+        finally:
+            lock.release()
 
     def learn(self, list documents, list labels, list weights, list guesses):
         """Count documents until a new class comes or upkeep is due; return how many were counted.

@@ -60,7 +60,9 @@ class MultinomialNB(NaiveBayes):
 
     def learn_one(self, x: Mapping[Any, float], y: Label) -> None:
         """Count one example. Features and classes may be new."""
-        self._counts.learn(Bag(x), y)
+        counts, bag = self._counts, Bag(x)
+        if not counts.kernel.learn_one(bag, y, counts.lock, None, counts.maintain):
+            counts.learn_many([bag], [y])
 
     def learn_many(self, X: Batch, y: Batch) -> None:
         """`learn_one` for a data frame or list of dicts; if any row is bad, none is learned.

@@ -22,7 +22,7 @@ class CountTable:
 
     def __init__(self, recipe: Recipe, reader: Reader, *, weak: bool = False) -> None:
         self.kernel = Kernel(reader)
-        self.calibration = Calibration(self.kernel, weak=weak)
+        self.calibration = Calibration(self.kernel, weak=weak, decays=bool(recipe.half_life))
         self.evicted = 0
         self.configure(recipe)
 

@@ -117,10 +117,11 @@ class TextClassifier(NaiveBayes):
         >>> model.predict_one("sick")
         'good'
         """
-        if self._counts.clock:
-            self.learn_many([x], [y], [ts])
-        else:
-            self._counts.learn(x if type(x) is str else self._document(x), y)
+        counts, text = self._counts, x if type(x) is str else self._document(x)
+        if counts.clock or not counts.kernel.learn_one(
+            text, y, counts.lock, counts.receipts, counts.maintain
+        ):
+            self.learn_many([text], [y], [ts])
 
     def learn_many(self, X: Batch, y: Batch, ts: Batch | None = None) -> None:
         """`learn_one` for lists, series or a data frame; if any row is bad, none is learned.

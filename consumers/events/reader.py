@@ -29,20 +29,10 @@ class UnusableSourceError(CommandError):
     """Nearly everything was rejected, so the settings are at fault and no position may be kept."""
 
 
-class _Skipped(Counter[str]):
-    """Also counts as its total, for the callers that take it for a number."""
-
-    def __radd__(self, other: int) -> int:
-        return other + self.total()
-
-    def __float__(self) -> float:
-        return float(self.total())
-
-
 @dataclass
 class ReadCounters:
     rejected: Counter[str] = field(default_factory=Counter)  # by reason
-    skipped: Counter[str] = field(default_factory=_Skipped)  # by reason
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason
     unwritten: int = 0  # rejected messages whose dead letters found the disk full
 
 

@@ -1,19 +1,17 @@
 """--match and --lang: which posts are kept."""
 
 import re
-import sys
 import unicodedata
-from functools import cache
 from typing import Any
 
 from ..errors import CommandError
 
 # Scripts that put no space between words: Thai and Lao, Tibetan, Burmese, Khmer, Chinese, Japanese.
-_UNSPACED = (
-    "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-    "\U00020000-\U0003ffff"
+_UNSPACED = re.compile(
+    "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+    "\U00020000-\U0003ffff]"
 )
-_HANGUL = "\uac00-\ud7af"  # Korean joins particles to the end of a word
+_HANGUL = re.compile("[\uac00-\ud7af]")  # Korean joins particles to the end of a word
 # Differences that a reader does not count: kinds of apostrophe, Turkish dots, emoji styles.
 _FOLDS = {"\u2019": "'", "\u02bc": "'", "\u0131": "i", "i\u0307": "i", "\ufe0f": ""}
 
@@ -22,15 +20,25 @@ class Words:
     """Whole words and phrases, in any letter case."""
 
     def __init__(self, phrases: list[str]) -> None:
-        folded = [words for phrase in phrases if (words := _fold(phrase).split())]
-        if not folded:
+        words = {phrase: folded for phrase in phrases if (folded := _fold(phrase).split())}
+        if not words:
             raise CommandError("--match needs at least one word, as in --match acme,'acme air'.")
-        self._anywhere = re.compile("|".join(re.escape(words[0]) for words in folded)).search
-        self._whole = re.compile("|".join(map(_whole_phrase, folded))).search
+        self._phrases = [
+            (phrase, each[0], re.compile(r"\s+".join(map(re.escape, each))))
+            for phrase, each in words.items()
+        ]
 
     def are_in(self, text: str) -> bool:
+        return bool(self.found_in(text))
+
+    def found_in(self, text: str) -> list[str]:
+        """The phrases that it holds, as they were given."""
         text = _fold(text)
-        return bool(self._anywhere(text) and self._whole(text))  # the first is far quicker
+        return [
+            phrase
+            for phrase, first_word, pattern in self._phrases
+            if first_word in text and _has_whole(text, pattern)
+        ]
 
 
 class Languages:
@@ -66,20 +74,23 @@ def _fold(text: str) -> str:
     return text
 
 
-def _whole_phrase(words: list[str]) -> str:
-    letter = _letter()
-    before = after = ""
-    if re.match(letter, first := words[0][0]) or re.match(f"[{_HANGUL}]", first):
-        before = f"(?<!{letter})" if re.match(letter, first) else rf"(?<![{_HANGUL}])"
-    if re.match(letter, words[-1][-1]):
-        after = f"(?!{letter})"
-    return before + r"\s+".join(map(re.escape, words)) + after
+def _has_whole(text: str, pattern: re.Pattern[str]) -> bool:
+    start = 0
+    while match := pattern.search(text, start):
+        start, end = match.span()
+        runs_on = _is_within_word(text, end) and not _HANGUL.match(text, end)
+        if not (runs_on or _is_within_word(text, start)):
+            return True
+        start += 1
+    return False
 
 
-@cache
-def _letter() -> str:
-    """A character that a word goes on with. To `re`, the vowel signs of Hindi are not letters."""
-    last = min(sys.maxunicode, 0x1FFFF)
-    marks = "".join(c for c in map(chr, range(0x300, last)) if unicodedata.category(c)[0] == "M")
-    marks = re.sub(f"[{_UNSPACED}]", "", marks)
-    return rf"(?:[^\W{_UNSPACED}{_HANGUL}]|[{marks}])"
+def _is_within_word(text: str, at: int) -> bool:
+    """Whether the characters on both sides of this place belong to one word."""
+    return 0 < at < len(text) and _is_letter(text[at - 1]) and _is_letter(text[at])
+
+
+def _is_letter(character: str) -> bool:
+    """Marks count, such as the vowel signs of Hindi, which to `re` would end a word."""
+    is_part = character == "_" or unicodedata.category(character)[0] in "LMN"
+    return is_part and not _UNSPACED.match(character)

@@ -9,7 +9,7 @@ from stream_nb_consumers.events.parser import Parser
 from stream_nb_consumers.events.reader import EventReader, ReadCounters
 from stream_nb_consumers.health import Health
 from stream_nb_consumers.settings.groups import Reading, Rules, Streaming
-from stream_nb_consumers.streams.files.address import FileAddress
+from stream_nb_consumers.streams.files.source import FileSource
 from stream_nb_consumers.streams.options import ReadOptions
 from stream_nb_consumers.streams.records import Batch
 
@@ -86,7 +86,7 @@ def read_file(path, content, labelled=True, **options):
     """Write a file and read it to its end. Returns (id, text, label) rows, counters and the log."""
     path.write_text(content)
     parser, counters, rows = parser_of(labelled, **options), ReadCounters(), []
-    source = FileAddress(str(path)).source(ReadOptions(parser.reading, Streaming(), labelled), None)
+    source = FileSource(str(path), ReadOptions(parser.reading, Streaming(), labelled))
     with closing(source), logged() as lines:
         reader = EventReader(source, parser, Health(), counters)
         reader.seek({})

@@ -4,9 +4,9 @@ import json
 import random
 
 import pytest
-from reading import examples, parse, posts, read_file, reasons
+from reading import examples, logged, parse, posts, read_file, reasons
 
-from support import digest, digest_of, write_lines
+from support import digest, digest_of, train, write_lines
 from topics import Topic
 
 TEXTS = ["lost my bag", "lovely crew", "late again", "thanks a lot", "", None]
@@ -42,13 +42,15 @@ def history(seed, key="id", steps=400):
     return changes, [row for row in table.values() if row["text"] is not None and row["label"]]
 
 
-def test_a_file_of_changes_gives_the_model_of_the_table(cli, tmp_path):
-    changes, rows = history(1)
+@pytest.mark.parametrize("seed", range(5))
+def test_a_file_of_changes_gives_the_model_of_the_table(tmp_path, seed):
+    changes, rows = history(seed)
     write_lines(tmp_path / "in.jsonl", [{"schema": {}, "payload": each} for _, each in changes])
-    log = cli("train", "in.jsonl", "--model", "model").stderr
+    with logged() as log:
+        train(tmp_path / "in.jsonl", model=tmp_path / "model")
     assert digest(tmp_path / "model") == digest_of(rows)
-    assert "Debezium" in log
-    assert "ejected" not in log
+    assert "read as Debezium's changes in Kafka Connect's envelope" in log[0]
+    assert not (tmp_path / "model" / "rejected.jsonl").exists()
 
 
 def test_a_topic_of_changes_is_keyed_by_the_primary_key(cli, tmp_path, broker):

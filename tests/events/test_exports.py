@@ -49,7 +49,8 @@ EXPORTS = {
 def test_an_export_is_read_with_no_flag_and_no_warning(tmp_path, name):
     rows, counters, log = read_file(tmp_path / name, EXPORTS[name])
     assert [row[1:] for row in rows] == ROWS
-    assert not (counters.rejected or counters.skipped or "WARNING" in log)
+    assert (counters.rejected, counters.skipped) == ({}, {})
+    assert "WARNING" not in log
 
 
 def test_tasks_without_a_usable_answer_are_counted_by_reason():

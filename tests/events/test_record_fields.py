@@ -5,6 +5,7 @@ from reading import Batches, batch_of, examples, parse, parser_of, posts, read_f
 
 from stream_nb_consumers.errors import CommandError
 from stream_nb_consumers.events.reader import EventReader, ReadCounters
+from stream_nb_consumers.events.selection import Words
 from stream_nb_consumers.health import Health
 from stream_nb_consumers.settings.groups import Selection
 
@@ -77,6 +78,11 @@ def test_values_from_a_registry_stop_a_reader_without_one_but_a_stray_one_does_n
 def test_match_keeps_whole_words_in_any_case_and_script(phrase, kept, dropped):
     parsed = parse(*dropped, *kept, selection=Selection(match=["unrelated", phrase]))
     assert (parsed.events.texts, parsed.skipped) == (kept, {"no_match": len(dropped)})
+
+
+def test_each_phrase_that_a_text_holds_can_be_listed():
+    words = Words(["Lost bag", "bag", "app", "ha ha"])
+    assert words.found_in("happy? aha ha ha, a lost bag") == ["Lost bag", "bag", "ha ha"]
 
 
 def test_lang_reads_each_platforms_field():

@@ -175,7 +175,7 @@ def test_an_outage_is_waited_out_and_a_stop_loses_nothing(url):
     statuses = [503]
     with gateway(url, lambda request: statuses and statuses.pop(), port):
         assert reader.read(0).texts == ["hi"]
-    assert not (statuses or health.outages or counters.rejected)
+    assert (statuses, health.outages, counters.rejected) == ([], {}, {})
 
 
 def test_logins_and_tls_work_and_their_faults_are_named(url, tmp_path):

@@ -73,7 +73,8 @@ def _departure(old: Post | None, operation: str, context: Context) -> Found:
     if old and context.picker.has("text", old.document):
         text, label = old.values["text"], old.values["label"]
         # By default PostgreSQL sends a deleted row's key, and nulls or blanks for all the rest.
-        only_key = operation == "d" and not (text or label)
+        context.has_old_rows |= bool(text or label)
+        only_key = operation == "d" and not context.has_old_rows
         if not (only_key or text == _UNAVAILABLE):
             was_learned = text is not None and not _is_blank("label", label)
             forget = Post(old.document, old.values | {"forget": True}, final=True)

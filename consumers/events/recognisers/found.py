@@ -45,6 +45,7 @@ class Context:
     labelled: bool  # whether examples are wanted, rather than posts
     key: Callable[[], Any] = lambda: None  # of the record at hand
     has_changes: bool = False  # the source has sent a database's changes, so tombstones are usual
+    has_old_rows: bool = False  # and some of them held a whole old row
 
 
 class Recogniser(Protocol):

@@ -59,3 +59,10 @@ def test_the_library_imports_nothing_of_the_programs_or_the_slow_parts_of_river(
         "river.metrics",
     }
     assert not unwanted & set(loaded)
+
+
+def test_the_wheel_holds_every_module_and_every_file_of_the_page(built):
+    names = set(zipfile.ZipFile(built[1]).namelist())
+    for folder, package in (("consumers", "stream_nb_consumers"), ("stream_nb", "stream_nb")):
+        sources = [*(ROOT / folder).rglob("*.py"), *(ROOT / folder).rglob("static/*")]
+        assert {f"{package}/{path.relative_to(ROOT / folder)}" for path in sources} <= names

@@ -14,23 +14,27 @@ from ..settings.groups import Logging
 from .command import Command, switch
 from .errors import guarded, occupy_closed_streams
 
-# Each command with its module, in the order of the help.
+# The panels of the help, and in each the commands with their modules.
+_PANELS = {
+    "Get started": {"demo": "demo"},
+    "Learn and label": {"train": "train", "label": "label", "run": "label", "feed": "feed"},
+    "Look at results": {
+        "evaluate": "evaluate",
+        "explain": "inspect",
+        "inspect": "inspect",
+        "report": "report",
+        "export": "inspect",
+    },
+    "Look after a model": {
+        "classes": "classes",
+        "rollback": "models",
+        "merge": "models",
+        "erase": "erase",
+        "topics": "topics",
+    },
+}
 COMMANDS = {
-    "demo": "demo",
-    "train": "train",
-    "label": "label",
-    "run": "label",
-    "feed": "feed",
-    "report": "report",
-    "evaluate": "evaluate",
-    "explain": "inspect",
-    "inspect": "inspect",
-    "export": "inspect",
-    "classes": "classes",
-    "erase": "erase",
-    "merge": "models",
-    "rollback": "models",
-    "topics": "topics",
+    name: (panel, module) for panel, each in _PANELS.items() for name, module in each.items()
 }
 
 
@@ -47,9 +51,9 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     app.callback()(_options)
     chosen = [name for name in arguments[:1] if name in COMMANDS]
     for name in chosen or COMMANDS:
-        module = importlib.import_module(f".{COMMANDS[name]}", __package__)
-        command: Command = getattr(module, name)
-        command.add_to(app, with_flags=bool(chosen))
+        panel, module = COMMANDS[name]
+        command: Command = getattr(importlib.import_module(f".{module}", __package__), name)
+        command.add_to(app, panel, with_flags=bool(chosen))
     return app
 
 

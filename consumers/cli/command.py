@@ -19,6 +19,12 @@ from .errors import guarded
 
 log = logging.getLogger("stream_nb")
 
+# The help shows these first, beside a command's own options.
+_MOST_NEEDED = (
+    *("model", "to", "training", "text_field", "label_field", "follow", "until_end"),
+    *("min_confidence", "match", "archive", "http"),
+)
+
 Action = Callable[..., None]
 _SOURCE = typer.Argument(
     metavar="SOURCE",
@@ -50,7 +56,7 @@ class Command:
     groups: tuple[type[Struct], ...]  # the settings that it has flags for
     omit: tuple[str, ...]
 
-    def add_to(self, app: typer.Typer, with_flags: bool) -> None:
+    def add_to(self, app: typer.Typer, panel: str, with_flags: bool) -> None:
         own = list(inspect.signature(self.action).parameters.values())[1:]
         names = {parameter.name for parameter in own}
 
@@ -64,7 +70,9 @@ class Command:
         groups: list[type[Struct]] = [*self.groups, Logging] if with_flags else []
         flags = [flag for group in groups for flag in _flags(group) if flag.name not in self.omit]
         run.__signature__ = inspect.Signature([*own, _keyword("config", _CONFIG), *flags])  # type: ignore[attr-defined]
-        app.command(self.action.__name__, help=inspect.getdoc(self.action))(run)
+        app.command(self.action.__name__, help=inspect.getdoc(self.action), rich_help_panel=panel)(
+            run
+        )
 
 
 def command(*groups: type[Struct], omit: tuple[str, ...] = ()) -> Callable[[Action], Command]:
@@ -96,7 +104,7 @@ def _flags(group: type[Struct]) -> list[inspect.Parameter]:
             ),
             metavar="" if on_off else about.extra["value"] or "CHOICE",
             show_default=False,
-            rich_help_panel=_plain(group.__doc__ or ""),
+            rich_help_panel=None if field.name in _MOST_NEEDED else _plain(group.__doc__ or ""),
         )
         repeatable = is_list(field.name) or field.name == "model"
         value = bool | None if on_off else list[str] | None if repeatable else str | None

@@ -68,5 +68,5 @@ def export(
 
     state = newest_snapshot(config, model_of(config)).state
     with open(1 if to == "-" else to, "w", encoding="utf-8", newline="", closefd=to != "-") as file:
-        write_counts(state, file)
-    summarise(f"Exported {len(state.counts):,} features in {len(state.labels)} classes.")
+        rows = write_counts(state, file)
+    summarise(f"Exported {rows:,} features in {len(state.all_labels())} classes.")

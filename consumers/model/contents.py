@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from stream_nb import SnapshotError
 from stream_nb.internals import KINDS, Snapshot, State, StreamModel, generations
 
@@ -70,9 +72,17 @@ def _size(path: Path) -> int:
         return 0
 
 
-def write_counts(state: State, file: TextIO) -> None:
-    writer = csv.writer(file)
-    writer.writerow(["kind", "feature", *map(spreadsheet_cell, state.labels)])
-    for name, row in zip(state.features(), state.present_counts(), strict=True):
-        counts = [int(count) if count.is_integer() else count for count in row.tolist()]
-        writer.writerow([KINDS[name[0]], spreadsheet_cell(name[1:]), *counts])
+def write_counts(state: State, file: TextIO) -> int:
+    """The weak table's rows follow the others, with "weak" before their kind. Returns how many."""
+    writer, labels, rows = csv.writer(file), state.all_labels(), 0
+    writer.writerow(["kind", "feature", *map(spreadsheet_cell, labels)])
+    for prefix, table in (("", state), ("weak ", state.weak)):
+        if table is None:
+            continue
+        counts = np.zeros((len(table.counts), len(labels)))
+        counts[:, [labels.index(label) for label in table.labels]] = table.present_counts()
+        for name, row in zip(table.features(), counts, strict=True):
+            cells = [int(count) if count.is_integer() else count for count in row.tolist()]
+            writer.writerow([prefix + KINDS[name[0]], spreadsheet_cell(name[1:]), *cells])
+        rows += len(counts)
+    return rows

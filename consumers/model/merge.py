@@ -75,8 +75,8 @@ def _merged_checkpoint(learners: list[tuple[str, Learner]]) -> Checkpoint:
 
 def _renumbered(learner: Learner, classes: list[str]) -> NDArray[np.void]:
     """A model's id history, with its labels numbered as in `classes`."""
-    entries = learner.history.ledger.entries()
-    entries = entries[entries["key"] != 0]
+    ring = learner.history.ledger.entries()
+    entries: NDArray[np.void] = ring[ring["key"] != 0]
     numbers = np.array([classes.index(label) for label in learner.classes.labels] or [0], np.uint32)
     entries["label"] = numbers[entries["label"]]
     return entries

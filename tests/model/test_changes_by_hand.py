@@ -147,3 +147,11 @@ def test_erasure_says_so_when_a_post_may_be_out_of_its_reach(cli, model, stream,
         "1 posts are not in the id history" in cli("erase", person, "--model", model, code=1).stderr
     )
     assert digest(model) == digest_of(EVENTS[:-1])
+
+
+def test_a_freed_name_is_a_class_again_for_new_events_only(model, stream):
+    train(write_lines(stream, EVENTS[:200]), model=model)
+    change_classes(str(model), [], ["neutral"])
+    change_classes(str(model), ["neutral=neutral"], [])
+    train(write_lines(stream, EVENTS[200:], "a"), model=model)
+    assert digest(model) == digest_of(renamed(EVENTS[:200], neutral=None) + EVENTS[200:])

@@ -46,7 +46,7 @@ def choose_columns(
         if role == "label" and options.labelled is False:
             continue
         needed = {
-            "text": not getattr(options, "optional_text", False),
+            "text": not options.optional_text,
             "label": bool(options.labelled),
             "id": "text" not in columns,
         }.get(role, False)

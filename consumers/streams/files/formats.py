@@ -44,7 +44,7 @@ class Recogniser:
             return None
         stated = reading.format != "auto"
         form = reading.format if stated else extension_format(file.path)
-        if form != "jsonl":  # which rejects each bad line by itself
+        if not _JSON_LINE.match(self._start):  # where each bad line is rejected by itself
             refusals.refuse_unless_text(file.name, self._start)
         named_json = form == "jsonl" or extension(file.path) == ".json"
         may_be_json = not stated and form in (None, "jsonl")

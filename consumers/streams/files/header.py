@@ -12,6 +12,7 @@ SAMPLE = 200  # lines from which a table's layout is worked out
 
 _DEEPEST = 30  # lines of titles and notes that may stand above a header
 _MOST_WORDS = 3  # in a column's name
+_FEW_ROWS = 5  # so few may each have another label by chance
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 Row = list[str]
@@ -55,7 +56,7 @@ def first_row(rows: list[Row], reading: Reading) -> tuple[int, bool]:
     return at, not goes_by_number(reading) or _reads_as_names(rows[at], rows[at + 1 :], reading)
 
 
-def has_row_names(header: Row, rows: list[Row]) -> bool:
+def has_row_names(header: Row, rows: list[Row], quoted: bool) -> bool:
     """R writes each row's name first, and gives that column no place in the header."""
     rows = [row for row in rows if any(row) and row != header]
     longer = [row for row in rows if len(row) == len(header) + 1]
@@ -65,11 +66,14 @@ def has_row_names(header: Row, rows: list[Row]) -> bool:
     names = [row[0] for row in longer if row[0]]
     if len(set(names)) < len(names):
         return False
-    # Otherwise the extra cell is more likely a separator in a text that was not quoted.
+    if quoted:  # as R writes unless told otherwise
+        return True
+    # The extra cell may also come from a separator in each text, the last column.
     if fields.usual("id", header[:1]):
         return all(row[1].isdecimal() for row in longer)
-    is_text = bool(fields.usual("text", header[:1]))
-    return all(map(str.isdecimal, names)) or (not is_text and len(longer) == len(rows) > 5)
+    if all(map(str.isdecimal, names)):
+        return names[:3] == ["1", "2", "3"] or len(names) > _FEW_ROWS
+    return len(longer) == len(rows) > _FEW_ROWS and not fields.usual("text", header[:1])
 
 
 def _filled(row: Row) -> int:

@@ -43,9 +43,9 @@ def find_layout(name: str, lines: list[str], options: ReadOptions, form: str | N
         separator = max(tables, key=lambda separator: _regularity(tables[separator], separator))
         first, is_header = first_row(tables[separator], reading)
     rows = tables[separator]
-    if is_header and has_row_names(rows[first], rows[first + 1 :]):
+    quoted = is_header and lines[first].startswith('"') and lines[first].rstrip().endswith('"')
+    if is_header and has_row_names(rows[first], rows[first + 1 :], quoted):
         rows[first].insert(0, "")
-    quoted = is_header and lines[first].startswith('"')
     return _layout(name, rows, first, is_header, options, separator, quoted)
 
 

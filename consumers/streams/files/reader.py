@@ -30,6 +30,7 @@ class FileReader:
             raise CommandError(f"Cannot read {name}: {error.strerror}.") from None
         self.lines = Lines(self.file, reading.max_message_size)
         self._recogniser = Recogniser(self.lines, options, as_version_1)
+        self._as_version_1 = as_version_1
         self._records: Table | Messages | None = None
 
     @property
@@ -64,8 +65,10 @@ class FileReader:
         """Whether all that the file will ever hold has been read."""
         return self.lines.ended and not (self._records and self.lines.waiting)
 
-    def reopened(self, as_version_1: bool = False) -> "FileReader":
-        """The same path, from its start."""
+    def reopened(self, as_version_1: bool | None = None) -> "FileReader":
+        """The same path from its start, by default spelled as it is now."""
+        if as_version_1 is None:
+            as_version_1 = self._as_version_1
         self.close()
         reader = FileReader(self.file.path, self._options, self._follow, as_version_1)
         reader.recognise(0)

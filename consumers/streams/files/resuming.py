@@ -1,11 +1,14 @@
 """Passes over the part of a file that was read before, under its own name or another."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from .lines import HEAD_LINES, Lines, checksum
 from .position import FilePosition
 from .reader import FileReader
+
+ByPath = Mapping[str, FilePosition]
 
 
 class Resumed(NamedTuple):
@@ -14,47 +17,46 @@ class Resumed(NamedTuple):
     rewritten: bool  # what comes next may hold lines that were read before
 
 
-def resume(
-    reader: FileReader, own: FilePosition | None, others: Collection[FilePosition]
-) -> Resumed:
+def resume(reader: FileReader, own: FilePosition | None, others: ByPath) -> Resumed:
     """Go on from the longest position that fits. `own` is the one stored under this name."""
-    resumed = _resume(reader, own, others, as_version_1=False)
-    if resumed.position or not (reader.is_document and (own or others)):
-        return resumed
-    earlier = _resume(resumed.reader.reopened(as_version_1=True), own, others, as_version_1=True)
-    if earlier.position:
-        return earlier
-    return Resumed(earlier.reader.reopened(), None, resumed.rewritten or earlier.rewritten)
-
-
-def _resume(
-    reader: FileReader,
-    own: FilePosition | None,
-    others: Collection[FilePosition],
-    as_version_1: bool,
-) -> Resumed:
     if not (own or others):
         return Resumed(reader, None, False)
+    resumed = _resume(reader, own, others)
+    if resumed.position or not reader.is_document:
+        return resumed
+    # The position may be one that version 1 stored, which spelled some documents otherwise.
+    earlier = _resume(resumed.reader.reopened(as_version_1=True), own, others)
+    if earlier.position:
+        return earlier
+    rewritten = resumed.rewritten or earlier.rewritten
+    return Resumed(earlier.reader.reopened(as_version_1=False), None, rewritten)
+
+
+def _resume(reader: FileReader, own: FilePosition | None, others: ByPath) -> Resumed:
     head = checksum(reader.lines.peek(HEAD_LINES))
-    related = [each for each in others if each.lines >= HEAD_LINES and each.head == head]
-    candidates = sorted([*related, own] if own else related, key=lambda each: each.lines)
+    related = {
+        path: each
+        for path, each in others.items()
+        if each.lines >= HEAD_LINES and each.head == head
+    }
+    candidates = [*related.values(), own] if own else [*related.values()]
     if not candidates:
         return Resumed(reader, None, False)
+    candidates.sort(key=lambda each: each.lines)
     fitting = [each for each in candidates if _reaches(reader.lines, each)]
-    if not fitting:
-        return Resumed(reader.reopened(as_version_1), None, True)
-    best = fitting[-1]
-    if reader.lines.taken == best.lines:
-        return Resumed(reader, best, False)
-    # A longer position was tried, and does not fit. If it began as this file does, then the lines
-    # after `best` may be an edited form of lines that were read.
-    edited = own not in fitting and any(
-        each.head == head and each.lines > best.lines for each in candidates
-    )
-    reader = reader.reopened(as_version_1)
-    if not edited and _reaches(reader.lines, best):
-        return Resumed(reader, best, False)
-    return Resumed(reader.reopened(as_version_1), None, True)
+    if fitting and reader.lines.taken == fitting[-1].lines:
+        return Resumed(reader, fitting[-1], False)
+    if fitting:
+        # Longer positions do not fit, so what follows may be an edited form of lines that were
+        # read. But a file that has only grown is not taken for a copy of it that is still there.
+        best = fitting[-1]
+        copies = [each for path, each in related.items() if own in fitting and os.path.exists(path)]
+        longer = [each for each in candidates if each.head == head and each.lines > best.lines]
+        if all(each in copies for each in longer):
+            reader = reader.reopened()
+            if _reaches(reader.lines, best):
+                return Resumed(reader, best, False)
+    return Resumed(reader.reopened(), None, True)
 
 
 def _reaches(lines: Lines, position: FilePosition) -> bool:

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from .layout import Layout
 from .lines import Unfinished, continued_lines
+from .stray_quotes import MANY_LINES, are_few_rows, are_many_rows
 
 csv.field_size_limit(2**31 - 1)  # the limit that counts is --max-message-size
 
 _BACKSLASHED = re.compile(r'\\(["\\])')
-_MANY_LINES = 100  # so many that read as rows are rows, whatever quotes stand around them
 
 
 class Rows(NamedTuple):
@@ -39,8 +39,7 @@ class _Cutter:
         self, layout: Layout, separator: str, longest: int, lines: list[str], ended: bool
     ) -> None:
         self._separator, self._width, self._longest = separator, layout.width, longest
-        self._lines, self._ended = lines, ended
-        self._label = layout.columns.get("label")
+        self._layout, self._lines, self._ended = layout, lines, ended
         self._unquoted_tsv = separator == "\t" and not layout.quoted
         self._padded_quote = f'{separator} "'  # people type a space after the comma
         self._plain, self._padded = (
@@ -99,7 +98,7 @@ class _Cutter:
             with contextlib.suppress(csv.Error):
                 cells = next(reader)
                 span = self._lines[at : at + reader.line_num]
-                if self._are_swallowed_rows(span, cells):
+                if not self._layout.quoted and are_few_rows(span, cells, self._layout):
                     return None
                 if len(cells) == self._width:
                     return cells, len(span)
@@ -126,23 +125,8 @@ class _Cutter:
         if self._unquoted_tsv:
             tabs = self._width - 1
             return 0 < tabs <= min(span[0].count("\t"), span[-1].count("\t"))
-        if len(span) != _MANY_LINES:
-            return False
-        lines = list(filter(str.strip, span[1:]))
-        fitting = sum(line.count(self._separator) == self._width - 1 for line in lines)
-        # Every line fits a single column, but long prose has empty lines between its paragraphs.
-        enough = len(lines) > (0.9 if self._width == 1 else 0.4) * _MANY_LINES
-        return enough and fitting > 0.9 * len(lines)
-
-    def _are_swallowed_rows(self, span: list[str], cells: list[str]) -> bool:
-        """Two stray quotes make one valid row of a few. But each has its own label in place."""
-        if self._label is None or len(span) < 3 or len(cells) != self._width:
-            return False
-        rows = [line.split(self._separator) for line in span if line.strip()]
-        if len(rows) < 3 or any(len(row) != self._width for row in rows):
-            return False
-        labels = [row[self._label].strip() for row in rows]
-        return all(labels) and labels.count(cells[self._label].strip()) > 1
+        is_due = len(span) == MANY_LINES and not self._layout.quoted
+        return is_due and are_many_rows(span, self._layout)
 
     def _with_quotes_as_text(self, line: str) -> list[str]:
         """For a line that is not quoted as CSV demands. In TSV that is usual."""

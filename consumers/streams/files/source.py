@@ -33,7 +33,7 @@ class FileSource:
         self._clock, self._watch = health.clock, PathWatch(self._path, self.name, health)
         self._position: FilePosition | None = None
         self._committed: FilePosition | None = None
-        self._others: list[FilePosition] = []  # stored under other names
+        self._others: dict[str, FilePosition] = {}  # stored under other names
         self._started = False  # the format is known, and what was read before is passed over
         self._rewritten = False
 
@@ -45,7 +45,7 @@ class FileSource:
         if self._resumable:
             files = {key: p for key, p in positions.items() if isinstance(p, FilePosition)}
             self._position = files.pop(self._key, None)
-            self._others = list(files.values())
+            self._others = files
             self._reopen()
         self.caught_up = False
         return self._position is not None
@@ -124,7 +124,7 @@ class FileSource:
         """False if the file is another, which was given the inode of ours once that was deleted."""
         try:
             if self._reader.recognise(0):
-                self._reader, position, _ = resume(self._reader, self._position, [])
+                self._reader, position, _ = resume(self._reader, self._position, {})
                 self._started = position is not None
         except CommandError:
             return False

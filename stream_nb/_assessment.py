@@ -44,19 +44,16 @@ def warm_up_needs(true: Counter[Label], weak: Counter[Label], least: int) -> dic
 
     The key None stands for a class that has not been seen. Weak examples of two classes are enough.
     """
-    if len(weak) >= 2:
-        return {}
     examples = true + weak
-    needs: Counter[Label] = Counter({None: max(2 - len(examples), 0)})
-    if needs[None]:
-        examples[None] = needs[None]
-    missing = least - examples.total()
-    for label, sharing in zip(
-        sorted(examples, key=examples.__getitem__)[::-1], range(len(examples), 0, -1), strict=True
-    ):
-        # From the largest class down: its fair share of what it and the smaller ones will have.
-        share = (max(missing, 0) + examples.total()) // sharing
-        more = max(share - examples.pop(label), 0)
-        needs[label] += more
-        missing -= more
+    if len(weak) >= 2 or (len(examples) >= 2 and examples.total() >= least):
+        return {}
+    needs: Counter[Label] = Counter()
+    if len(examples) < 2:
+        examples[None] = needs[None] = 2 - len(examples)
+    total = max(least, examples.total())
+    # From the largest class down, each is filled up to an even share of what is left.
+    for rank, (label, count) in enumerate(examples.most_common()):
+        share = max(total // (len(examples) - rank), count)
+        needs[label] += share - count
+        total -= share
     return dict(+needs)

@@ -57,7 +57,7 @@ class NaiveBayes(base.MiniBatchClassifier):
 
     @property
     def n_terms(self) -> int:
-        """The number of distinct features.
+        """The number of distinct features, plus that of the weak examples if there are any.
 
         >>> from stream_nb import TextClassifier
         >>> model = TextClassifier("textbook")

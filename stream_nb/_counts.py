@@ -1,7 +1,7 @@
 """A model's changing state: its tables, its clock, and the lock that makes it safe for threads."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._blend import Blend
 from ._decay import Clock
-from ._kernel import PROBABILITIES, DictReader, Reading, Receipts, TextReader, answer_each
+from ._kernel import PROBABILITIES, DictReader, Reading, Receipts, answer_each
 from ._locks import new_lock
 from ._recipe import COUNTING, Recipe
 from ._regression import Floats
@@ -33,7 +33,7 @@ class Counts:
 
     def _start(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.reader = _text_reader(recipe) if self._texts else DictReader()
+        self.reader = recipe.text_reader() if self._texts else DictReader()
         self.clock = Clock(recipe.half_life) if recipe.half_life else None
         self.true = CountTable(recipe, self.reader)
         self.kernel = self.true.kernel
@@ -68,10 +68,11 @@ class Counts:
                         "train a new model to change these"
                     )
                 self._start(recipe)
-            _check_labels(self.labels, recipe)
+            recipe.check_labels(self.labels)
             self.recipe = replace(recipe, features_version=self.recipe.features_version)
             for table in self.tables:
                 table.configure(recipe)
+                table.maintain()
 
     def ask(self, document: Document, question: int) -> Label:
         with self.lock:
@@ -88,16 +89,12 @@ class Counts:
             return self.blend.score_each(documents)
         return self.kernel.score_each(documents, reading)
 
-    def maintain(self) -> None:
-        """For `Kernel.learn_one` to call."""
-        self._maintain(self.true)
-
     def check(self, documents: Sequence[Document], labels: list[Label]) -> None:
         """Raise if any example is bad."""
         if len(documents) != len(labels):
             raise ValueError(f"got {len(documents)} examples but {len(labels)} labels")
         self.reader.check(documents)
-        _check_labels(set(labels), self.recipe)
+        self.recipe.check_labels(set(labels))
 
     def learn_many(
         self,
@@ -132,14 +129,14 @@ class Counts:
                 if alone and guesses is not None:
                     guesses.append(self._guess(documents[done]))
                 if new:
-                    table.add_class(_plain(labels[done]))
+                    table.add_class(labels[done])
                 done += table.kernel.learn(
                     documents[done:stop], labels[done:stop], weights, None if alone else guesses
                 )
                 self._set_unit(table.kernel.unit)
                 # Nobody can see a fit that a later one in this batch will replace.
                 unseen = 0 if self.clock or guesses is not None else len(labels) - done
-                self._maintain(table, unseen, classes)
+                self.maintain(table, unseen, classes)
 
     def _guess(self, document: Document) -> Guess:
         probabilities: dict[Label, float] = self.ask(document, PROBABILITIES)
@@ -165,15 +162,15 @@ class Counts:
                 )
             else:
                 table.unlearn(document, label, 1.0, 0.0)
-            self._maintain(table)
+            self.maintain(table)
 
     def rename_class(self, old: Label, new: Label) -> None:
         with self.lock:
-            _check_labels([new], self.recipe)
+            self.recipe.check_labels([new])
             merges = new in self.labels
             for table in self.tables:
                 if old in table.kernel.columns:
-                    table.rename_class(old, _plain(new))
+                    table.rename_class(old, new)
             if merges:
                 self._refit_after_change()
 
@@ -206,7 +203,7 @@ class Counts:
 
     def restore(self, state: State) -> None:
         """Become the exported model, so that all that follows goes as it would have there."""
-        _check_labels(state.all_labels(), self.recipe)
+        self.recipe.check_labels(state.all_labels())
         self._start(replace(self.recipe, features_version=state.features_version))
         self.clock = copy.deepcopy(state.clock)
         self.true.restore(state)
@@ -220,7 +217,7 @@ class Counts:
 
     def merge(self, state: State) -> None:
         with self.lock:
-            _check_labels(state.all_labels(), self.recipe)
+            self.recipe.check_labels(state.all_labels())
             theirs = 1.0
             if self.clock and state.clock:
                 ours, theirs = self.clock.join(state.clock)
@@ -256,8 +253,11 @@ class Counts:
             for table in self.tables:
                 table.rescale(factor)
 
-    def _maintain(self, table: CountTable, coming: int = 0, classes: Iterable[Label] = ()) -> None:
+    def maintain(
+        self, table: CountTable | None = None, coming: int = 0, classes: Iterable[Label] = ()
+    ) -> None:
         """Sample, evict and fit when due. A fit is skipped if `coming` examples bring another."""
+        table = table or self.true
         table.maintain()
         if self.blend and not self.blend.weak.kernel.labels:
             self.blend = None
@@ -270,27 +270,5 @@ class Counts:
     def _refit_after_change(self) -> None:
         for table in self.tables:
             table.calibration.schedule()
-            self._maintain(table)
+            self.maintain(table)
         self.fit()
-
-
-def _plain(label: Label) -> Label:
-    return label.item() if isinstance(label, np.generic) else label
-
-
-def _check_labels(labels: Iterable[Label], recipe: Recipe) -> None:
-    for label in map(_plain, labels):
-        if label is None or (label == label) is not True:  # None, NaN and pandas's NA
-            raise ValueError(f"a label must have a value, but got {label!r}")
-        if isinstance(recipe.priors, Mapping) and label not in recipe.priors:
-            raise ValueError(f"no prior was given for the class {label!r}")
-
-
-def _text_reader(recipe: Recipe) -> TextReader:
-    return TextReader(
-        tweets=recipe.tokenizer == "tweets",
-        pairs=recipe.pairs,
-        pieces=recipe.pieces,
-        presence=recipe.presence,
-        bare_links=recipe.features_version >= 2,
-    )

@@ -33,8 +33,11 @@ import unicodedata
 import numpy as np
 
 include "native/hashing.pxi"
+include "native/characters.pxi"
+include "native/links.pxi"
 include "native/tokens.pxi"
 include "native/features.pxi"
+include "native/dicts.pxi"
 include "native/table.pxi"
 include "native/workspace.pxi"
 include "native/scoring.pxi"

@@ -1,20 +1,23 @@
 """Every choice that turns counts into a classifier, and the two presets."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
-from ._types import Label
+from ._kernel import TextReader
+from ._types import Label, plain
 
-# Stored counts only mean something under the rules that made them. A change to native/tokens.pxi
-# or native/features.pxi needs a new version, and must keep the old rules for old snapshots.
+# Stored counts only mean something under the rules that made them. A change to how native/ reads
+# a text needs a new version, and must keep the old rules for old snapshots.
 # Version 2 masks links with no scheme. It concerns only the "tweets" tokenizer.
 FEATURES_VERSION = 2
 
 # Counts made under different values of these cannot be added together.
 COUNTING = ("tokenizer", "pairs", "pieces", "presence", "half_life")
+
+_WHY = {"features_version": ", as they were started by releases that read links differently"}
 
 PRIOR_POWERS = {"learned": 1.0, "softened": 0.5, "uniform": 0.0}
 
@@ -55,18 +58,30 @@ class Recipe:
         else:
             check_choice("priors", self.priors, tuple(PRIOR_POWERS))
 
+    def text_reader(self) -> TextReader:
+        return TextReader(
+            tweets=self.tokenizer == "tweets",
+            pairs=self.pairs,
+            pieces=self.pieces,
+            presence=self.presence,
+            bare_links=self.features_version >= 2,
+        )
+
+    def check_labels(self, labels: Iterable[Label]) -> None:
+        """Raise ValueError unless each of these can be a class."""
+        for label in map(plain, labels):
+            if label is None or (label == label) is not True:  # None, NaN and pandas's NA
+                raise ValueError(f"a label must have a value, but got {label!r}")
+            if isinstance(self.priors, Mapping) and label not in self.priors:
+                raise ValueError(f"no prior was given for the class {label!r}")
+
     def differences(self, other: "Recipe", names: tuple[str, ...] | None = None) -> str:
         """Such as "alpha: 1.0 against 2.0"; empty if there are none."""
         ours, theirs = asdict(self), asdict(other)
         if self.tokenizer != other.tokenizer:  # which says all that their versions would
             del ours["features_version"]
         return ", ".join(
-            f"{name}: {ours[name]!r} against {theirs[name]!r}"
-            + (
-                ", as they come from releases that read links differently"
-                if name == "features_version"
-                else ""
-            )
+            f"{name}: {ours[name]!r} against {theirs[name]!r}{_WHY.get(name, '')}"
             for name in names or ours
             if ours[name] != theirs[name]
         )

@@ -88,5 +88,3 @@ class State:
             ranked = np.argsort(-np.where(inside > 0, lower_bound, -np.inf), kind="stable")[:most]
             result[label] = [features[words[row]][1:] for row in ranked if inside[row] > 0]
         return result
-
-    telling_words = top_words

@@ -10,7 +10,7 @@ from ._calibration import Calibration
 from ._kernel import Bag, Kernel, Reader
 from ._recipe import PRIOR_POWERS, Recipe
 from ._state import State
-from ._types import Label
+from ._types import Label, plain
 
 Document = str | Bag
 
@@ -44,7 +44,7 @@ class CountTable:
         return Counter(dict(zip(self.kernel.labels, counts, strict=True)))
 
     def add_class(self, label: Label) -> None:
-        self.kernel.add_class(label)
+        self.kernel.add_class(plain(label))
         self.kernel.classes["prior"][-1] = self.given_prior(label)
         self.calibration.schedule_new_class()
 
@@ -65,7 +65,8 @@ class CountTable:
                 kernel.classes[name][target] += kernel.classes[name][source]
             kernel.drop_class(old)
         else:
-            kernel.relabel(old, new)
+            kernel.relabel(old, plain(new))
+            kernel.classes["prior"][kernel.columns[new]] = self.given_prior(new)
         self.calibration.add((text, new, weight, draw) for text, _, weight, draw in sampled)
 
     def unlearn(self, document: Document, label: Label, weight: float, negligible: float) -> None:

@@ -49,6 +49,12 @@ def test_an_empty_model_takes_any_option(name, value):
     assert digest(teach(model)) == digest(teach(TextClassifier(**{name: value})))
 
 
+def test_a_lower_cap_evicts_at_once():
+    model = teach(TextClassifier())
+    model.max_features = 100
+    assert model.n_terms == 85
+
+
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [

@@ -131,3 +131,38 @@ class TestVersion1:
         model = TextClassifier.load(STORED / "v1-half-life.zip")
         model.learn_one("newest", "c", ts=1_600_000_120)
         assert model.predict_proba_one("") == pytest.approx({"a": 1 / 7, "b": 2 / 7, "c": 4 / 7})
+
+
+class TestVersion2:
+    """Never regenerate these either."""
+
+    def test_a_count_model_opens(self):
+        model = MultinomialNB.load(STORED / "v2-counts.zip")
+        assert dict(model.feature_counts) == {"a": {1: 2}, ("a", "b"): {1: 1, "x": 0.5}}
+        assert model.alpha == 0.5
+
+    def test_a_model_with_weak_examples_gives_the_same_digest_and_answers(self):
+        model = TextClassifier.load(STORED / "v2-text.zip")
+        stored = json.loads((STORED / "v2-text.json").read_text())
+        assert digest(model) == stored["digest"]
+        for text, odds in stored["answers"].items():
+            assert model.predict_proba_one(text) == pytest.approx(odds, abs=1e-5)
+
+    def test_it_still_knows_its_evicted_examples_and_its_stray_first_time(self):
+        model = TextClassifier.load(STORED / "v2-text.zip")
+        before = model.predict_proba_one("")["good"]
+        model.unlearn_one("stray first row", "good", ts=1.7e9)
+        assert before - 0.02 < model.predict_proba_one("")["good"] < before
+        model.unlearn_one("kind crew 0", "good", ts=1.6e9)
+        assert model.class_counts == {"good": 29, "bad": 30}
+
+    @pytest.mark.parametrize("member", ["weak/counts.npy", "weak/names.npy", "receipts.npy"])
+    def test_a_file_that_lacks_a_new_part_is_refused(self, tmp_path, member):
+        with (
+            zipfile.ZipFile(STORED / "v2-text.zip") as whole,
+            zipfile.ZipFile(tmp_path / "cut.zip", "w") as cut,
+        ):
+            for name in set(whole.namelist()) - {member}:
+                cut.writestr(name, whole.read(name))
+        with pytest.raises(DamagedSnapshotError):
+            TextClassifier.load(tmp_path / "cut.zip")

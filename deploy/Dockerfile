@@ -5,7 +5,7 @@ FROM python:3.13-trixie AS build
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/stream-nb \
-    && /opt/stream-nb/bin/pip install --no-cache-dir '.[confluent]'
+    && /opt/stream-nb/bin/pip install --no-cache-dir '.[confluent,notify,registry]'
 
 FROM python:3.13-slim-trixie
 # A new named volume takes the owner of /data.

@@ -78,8 +78,10 @@ services:
       --model kafka://kafka:19092/snapshots
       --training kafka://kafka:19092/training
       --dead-letter kafka://kafka:19092/dead-letters
+      --archive /data/posts.db
       --http 0.0.0.0:8000
     deploy: {replicas: 2}
+    volumes: ["archive:/data"]  # shared, so that each labeller's page shows all the posts
     ports: ["127.0.0.1::8000"]  # `docker compose port labeller 8000` says which
     healthcheck: *ready
 
@@ -114,6 +116,7 @@ services:
     restart: unless-stopped
 
 volumes:
+  archive:
   kafka:
   model:
   prometheus:

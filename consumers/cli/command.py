@@ -69,7 +69,7 @@ class Command:
 
         groups: list[type[Struct]] = [*self.groups, Logging] if with_flags else []
         flags = [flag for group in groups for flag in _flags(group) if flag.name not in self.omit]
-        run.__signature__ = inspect.Signature([*own, _keyword("config", _CONFIG), *flags])  # type: ignore[attr-defined]
+        run.__signature__ = inspect.Signature([*own, *flags, _keyword("config", _CONFIG)])  # type: ignore[attr-defined]
         app.command(self.action.__name__, help=inspect.getdoc(self.action), rich_help_panel=panel)(
             run
         )

@@ -31,11 +31,14 @@ class Reading(Struct, frozen=True):
     """Input"""
 
     text_field: Annotated[
-        str | None, _about("The text's column name, column number or dotted JSON path.", "FIELD")
+        str | None,
+        _about(
+            "The text's column name or number, dotted JSON path, @key or @header.NAME.", "FIELD"
+        ),
     ] = None
-    label_field: Annotated[str | None, _about("The same for the label.", "FIELD")] = None
-    id_field: Annotated[str | None, _about("The same for the id.", "FIELD")] = None
-    time_field: Annotated[str | None, _about("The same for the event time.", "FIELD")] = None
+    label_field: Annotated[str | None, _about("The label's column or path.", "FIELD")] = None
+    id_field: Annotated[str | None, _about("The id's column or path.", "FIELD")] = None
+    time_field: Annotated[str | None, _about("The event time's column or path.", "FIELD")] = None
     format: Annotated[
         Literal["auto", "jsonl", "json", "csv", "tsv", "text"], _about("How the input is written.")
     ] = "auto"
@@ -210,10 +213,11 @@ class Connection(Struct, frozen=True):
 
 
 class Serving(Struct, frozen=True):
-    """Web page, API, metrics and health"""
+    """Page, API and metrics"""
 
     http: Annotated[
-        str | None, _about("Serve them here. A bare port means loopback.", "HOST:PORT")
+        str | None,
+        _about("Serve the page, API and metrics. A bare port means loopback.", "HOST:PORT"),
     ] = None
     http_token: Annotated[
         str | None, _about("The token that the page and API need beyond loopback.", "TOKEN")

@@ -4,16 +4,20 @@ python benchmarks/archive.py [POSTS]
 """
 
 import itertools
+import json
+import os
 import sys
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 
-from common import SCRATCH, Targets, read, table
+from common import SCRATCH, Targets, path_of, read, seconds, stream_nb, table
 from stream_nb_consumers.archive import Archive, Labelled
 
 DAY = 86400
 BATCH = 5000
+LABELLED = 300_000
 
 
 def fill(path: Path, posts: int, now: float) -> float:
@@ -61,8 +65,34 @@ def milliseconds(work: Callable[[], object], clock: Callable[[], float]) -> floa
     return (clock() - began) * 1000
 
 
+def labelling_rate(*options: object) -> tuple[float, float]:
+    """Posts a second of a whole `label` command, by the clock and by its CPU time."""
+    before = sum(os.times()[2:4])
+    arguments = "label", SCRATCH / "posts.jsonl", "--model", SCRATCH / "model", *options
+    took = seconds(lambda: stream_nb(*arguments, "--to", SCRATCH / "labelled.jsonl"))
+    return LABELLED / took, LABELLED / (sum(os.times()[2:4]) - before)
+
+
+def write_posts(now: int) -> None:
+    """Of the last day, each with its time."""
+    stream_nb("train", path_of("streams/semeval"), "--model", SCRATCH / "model")
+    texts = itertools.cycle(read("streams/semeval")[0])
+    with (SCRATCH / "posts.jsonl").open("w") as file:
+        for number in range(LABELLED):
+            moment = datetime.fromtimestamp(now - DAY * (1 - number / LABELLED), UTC)
+            post = {"id": str(10**18 + number), "text": next(texts), "ts": moment.isoformat()}
+            print(json.dumps(post), file=file)
+
+
 def main(posts: int = 1_000_000) -> None:
     path, now, targets = SCRATCH / "posts.db", int(time.time()) // 900 * 900, Targets()
+    write_posts(now)
+    rates = {"off": labelling_rate(), "on": labelling_rate("--archive", SCRATCH / "label.db")}
+    table(
+        ["`label`, archive", "posts a second", "a CPU second"],
+        [(name, f"{wall:,.0f}", f"{cpu:,.0f}") for name, (wall, cpu) in rates.items()],
+    )
+    targets.at_least("Labelling with the archive on", rates["on"][0] / 1000, 20, " thousand/s")
     rate = posts / fill(path, posts, now)
     print(
         f"{posts:,} posts at {rate:,.0f} a CPU second, {path.stat().st_size / posts:.0f} B each\n"

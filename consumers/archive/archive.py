@@ -3,13 +3,16 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Self
+from typing import Self, TypeVar
+
+import msgspec
 
 from . import counts, index, posts, retention
 from .counts import Span, Tally
-from .database import ArchiveError, Database, as_json, read_state, write_state
+from .database import ArchiveError, Database, read_state, write_state
 from .index import Selection
 from .rows import Row, select, select_spikes, with_ids, with_numbers
 from .sampling import Sampler
@@ -17,6 +20,7 @@ from .search import words_of
 from .shapes import MINUTE, UNLABELLED, Counts, Found, Labelled, Limits, Post, Spike
 
 Clock = Callable[[], float]
+T = TypeVar("T")
 
 FOREVER = 2.0**37  # as the end of a period
 _IN_MEMORY = Limits(count_days=7, size=16 * 1024**2)
@@ -254,15 +258,13 @@ class Archive:
 
 
 def _rows(
-    batch: Labelled, kept: Iterable[int], source: int, times: list[float], labels: list[str]
+    batch: Labelled, kept: Sequence[int], source: int, times: list[float], labels: list[str]
 ) -> list[Row]:
-    ids, texts, reasons = batch.ids, batch.texts, batch.reasons
-    confidences, odds = batch.confidences, batch.probabilities
-    places = batch.id_is_place or [False] * len(ids)
-    return [
-        Row(
-            0, 0, ids[i], int(places[i]), source, times[i], labels[i], reasons[i],
-            confidences[i], as_json(odds[i]), texts[i],
-        )
-        for i in kept
-    ]  # fmt: skip
+    def column(values: Sequence[T]) -> Iterable[T]:
+        return values if len(kept) == len(times) else [values[at] for at in kept]
+
+    places = map(int, column(batch.id_is_place)) if batch.id_is_place else repeat(0)
+    odds = map(bytes.decode, map(msgspec.json.encode, column(batch.probabilities)))
+    answers = column(labels), column(batch.reasons), column(batch.confidences), odds
+    origins = column(batch.ids), places, repeat(source), column(times)
+    return list(map(Row, repeat(0), repeat(0), *origins, *answers, column(batch.texts)))

@@ -22,12 +22,18 @@ class Tally:
         self._counted: Counter[tuple[float, str]] = Counter()
         self._kept: Counter[tuple[float, str]] = Counter()
 
-    def count(self, times: Sequence[float], labels: Sequence[str], change: int = 1) -> None:
-        _tally(self._counted, times, labels, change)
+    def count(
+        self, times: Sequence[float], labels: Sequence[str], change: int = 1, kept: bool = False
+    ) -> None:
+        """With `kept`, their texts are stored too."""
+        changes = _changes(times, labels, change)
+        self._counted.update(changes)
+        if kept:
+            self._kept.update(changes)
 
-    def keep(self, times: Sequence[float], labels: Sequence[str], change: int = 1) -> None:
-        """These posts' texts are now stored or, with a `change` of -1, no longer."""
-        _tally(self._kept, times, labels, change)
+    def lose(self, times: Sequence[float], labels: Sequence[str]) -> None:
+        """These posts' texts are no longer stored."""
+        self._kept.update(_changes(times, labels, -1))
 
     def write(self, db: Connection, now: float) -> None:
         rows: dict[tuple[int, int, str], list[int]] = {}
@@ -56,14 +62,14 @@ class Tally:
         )
 
 
-def _tally(
-    into: Counter[tuple[float, str]], times: Sequence[float], labels: Sequence[str], change: int
-) -> None:
+def _changes(
+    times: Sequence[float], labels: Sequence[str], change: int
+) -> dict[tuple[float, str], int]:
     if times and times.count(times[0]) == len(times):  # as for a batch that has no times
         pairs = {(times[0] // FINE, label): count for label, count in Counter(labels).items()}
     else:
         pairs = Counter(zip([time // FINE for time in times], labels, strict=True))
-    into.update({pair: count * change for pair, count in pairs.items()})
+    return {pair: count * change for pair, count in pairs.items()}
 
 
 def read_counts(db: Connection, start: float, end: float, step: int) -> Counts:

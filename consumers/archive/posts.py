@@ -23,16 +23,16 @@ def number_source(db: Connection, name: str) -> int:
 def add(db: Connection, rows: list[Row], tally: Tally, limits: Limits) -> None:
     """A post that is already there keeps its time, and takes the later text and answer."""
     rows = _never_removed(db, rows)
-    known: dict[str, list[Row]] = {}
+    known: dict[str, tuple[Row, ...]] = {}
     for row in with_ids(db, [row.id for row in rows]):
-        known.setdefault(row.id, []).append(row)
+        known[row.id] = (*known.get(row.id, ()), row)
     fresh: list[Row] = []
     replaced: dict[int, Row] = {}
     for row in rows:
-        namesakes = known.setdefault(row.id, [])
+        namesakes = known.get(row.id, ())
         earlier = next(filter(row.is_same_post, namesakes), None) if namesakes else None
         if earlier is None:
-            namesakes.append(row)
+            known[row.id] = (*namesakes, row)
             fresh.append(row)
         elif (earlier.text, earlier.label) != (row.text, row.label):
             if earlier.number and earlier.number not in replaced:
@@ -48,9 +48,7 @@ def add(db: Connection, rows: list[Row], tally: Tally, limits: Limits) -> None:
     fresh.sort(key=lambda row: row.number)
     index.add(db, fresh, limits)
     db.executemany(f"INSERT INTO posts VALUES ({'?,' * 11}?)", map(structs.astuple, fresh))
-    times, labels = [row.time for row in fresh], [row.label for row in fresh]
-    tally.count(times, labels)
-    tally.keep(times, labels)
+    tally.count([row.time for row in fresh], [row.label for row in fresh], kept=True)
 
 
 def remove(db: Connection, rows: list[Row], tally: Tally, any_text: bool = False) -> None:
@@ -109,5 +107,5 @@ def _give_numbers(db: Connection, rows: Sequence[Row]) -> None:
 
 def _delete(db: Connection, rows: list[Row], tally: Tally) -> None:
     db.executemany("DELETE FROM posts WHERE number = ?", [(row.number,) for row in rows])
-    tally.keep([row.time for row in rows], [row.label for row in rows], -1)
+    tally.lose([row.time for row in rows], [row.label for row in rows])
     write_state(db, removals=read_state(db).get("removals", 0) + 1)  # so a scrub is due

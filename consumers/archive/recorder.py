@@ -3,8 +3,9 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ class ArchiveCounters:
     dropped: int = 0  # posts that were labelled, but never reached the archive
     spikes: Counter[str] = field(default_factory=Counter)  # begun since the start, by label
     notifications: Counter[str] = field(default_factory=Counter)  # "sent" or "failed"
-    verdicts: Counter[str] = field(default_factory=Counter)  # "joined", or why set aside
+    verdicts: Counter[str] = field(default_factory=Counter)  # "joined"; the rest are rejections
 
 
 @dataclass
@@ -51,6 +52,9 @@ class _Column(Sequence[Any]):
 
     def __len__(self) -> int:
         return len(self._answers)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(attrgetter(self._name), self._answers)
 
     def __getitem__(self, index: Any) -> Any:
         return getattr(self._answers[index], self._name)

@@ -75,11 +75,12 @@ class Series:
 
     def exclude(self, first: int, last: int) -> Floats:
         """Takes a spike out of all windows and baselines. Returns its extra posts in each bar."""
-        count, usual = self.measure(first, last)
-        extra = np.zeros(len(self._ordinary))
-        extra[first:last] = (self._bars[0] * self._ordinary)[first:last] * (
-            1 - usual / (count or 1)
-        )
+        counts, totals, _ = self._bars * self._ordinary
+        usual, usual_total, _ = self._baseline(first)
+        count = counts[first:last].sum()
+        expected = (totals[first:last].sum() - count) * _odds(usual, usual_total)
+        extra = np.zeros(len(counts))
+        extra[first:last] = counts[first:last] * max(1 - expected / max(count, 1), 0)
         self._ordinary[first:last] = 0
         self._add_up()
         return extra
@@ -137,9 +138,9 @@ class Series:
         usual, usual_total, usual_seconds = self._baseline(first)
         by_time = usual * seconds / max(usual_seconds, 1)
         by_others = usual * (total - count) / max(usual_total - usual, 1)
-        # A backlog in the baseline, or a quiet night, makes time a poor guide.
-        if total - count >= 100 or by_time >= count:
-            return int(count), float(by_others if by_others < count else min(by_time, count))
+        # The other classes tell more than the clock does, unless they have risen too.
+        if (total - count >= _FEWEST_IN_BASELINE and count >= 1.5 * by_others) or by_time >= count:
+            return int(count), float(min(by_others, count))
         return int(count), float(by_time)
 
     def posts_before(self, bar: int) -> float:

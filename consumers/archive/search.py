@@ -3,6 +3,7 @@
 The stored index depends on every rule here, since a post is removed by giving its words again.
 """
 
+import functools
 import html
 import re
 import unicodedata
@@ -103,5 +104,6 @@ def expression(search: str, label: str | None) -> str | None:
     return " AND ".join(f'"{phrase}"' for phrase in dict.fromkeys(phrases or [_MARK]))
 
 
+@functools.lru_cache(maxsize=1024)
 def _class_word(label: str) -> str:
     return f"{_MARK}x{label.encode(errors='replace').hex()}"

@@ -10,7 +10,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from .archive import Archive
-from .counts import FINE_FOR, read_counts
+from .counts import FINE_FOR, count_missing, read_counts
 from .database import FINE, as_json
 from .rises import Rise, Series
 from .rows import select_spikes
@@ -31,6 +31,7 @@ _UNNAMED_RESUMES_WITHIN = 5 * MINUTE
 def search(archive: Archive, since: float, end: float) -> None:
     """Finds and stores the spikes in the windows that end between two times."""
     now = archive.clock()
+    _reopen_past_spikes(archive, since, end)
     with archive.database.reading() as db:
         classes = _read_series(db, since - _CONTEXT, end, now)
         stored = select_spikes(db, "end > ? AND start < ?", since - _CONTEXT, end)
@@ -52,6 +53,23 @@ def search(archive: Archive, since: float, end: float) -> None:
             rises = [rise for series in classes.values() for rise in series.rises(since)]
         examined.append(rise)
         rises = [each for each in rises if not any(_covers(done, each) for done in examined)]
+
+
+def _reopen_past_spikes(archive: Archive, since: float, end: float) -> None:
+    """A file that is sorted by class shows false spikes while only a part of it is archived.
+
+    So spikes that were found long after the fact must be found again when their hours change.
+    """
+    past = "start >= ? AND end <= ? AND end < found - ?"
+    with archive.database.reading() as db:
+        doubtful = [
+            (spike.id,)
+            for spike in select_spikes(db, past, since, end, FINE_FOR)
+            if not count_missing(db, spike.label, spike.start, spike.end)  # it can be named again
+        ]
+    if doubtful:
+        with archive.database.writing() as db:
+            db.executemany("DELETE FROM spikes WHERE id = ?", doubtful)
 
 
 def _exclude(classes: dict[str, Series], series: Series, first: int, last: int) -> None:

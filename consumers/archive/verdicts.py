@@ -94,12 +94,16 @@ class VerdictReader(EventReader):
             else:
                 waiting.append(verdict)
         faults += [(verdict, *_no_post(verdict.example)) for verdict in waiting[:-_MOST_WAITING]]
-        self.set_aside(faults)
+        self.reject(faults)
         self.waiting = waiting[-_MOST_WAITING:]
         self._joined, self._unjoined = self._joined + len(complete), self._unjoined + len(faults)
         return complete
 
-    def set_aside(self, faults: list[tuple[Verdict, str, str]]) -> None:
+    def give_up(self) -> None:
+        self.reject([(verdict, *_no_post(verdict.example)) for verdict in self.waiting])
+        self.waiting = []
+
+    def reject(self, faults: list[tuple[Verdict, str, str]]) -> None:
         """Each verdict with its reason and the detail."""
         letters = []
         for verdict, reason, detail in faults:

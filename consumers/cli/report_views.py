@@ -1,12 +1,22 @@
 """A report as tables in the terminal, and as a picture."""
 
+import logging
+import warnings
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from rich.padding import Padding
+from rich.text import Text
 
 from ..archive.report import By, Period, Quote, Report
 from ..daemons.logs import printable
 from .tables import console, show_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+log = logging.getLogger("stream_nb")
 
 _FORMATS: dict[By, str] = {"hour": "%a %Y-%m-%d %H:%M", "day": "%a %Y-%m-%d", "week": "%a %Y-%m-%d"}
 _CLASSES_ACROSS = 4  # with more, each has a row and not a column
@@ -39,7 +49,7 @@ def show(report: Report, zone: str) -> None:
         console.print(printable(f"{spike.label} ({subject})"), style="bold")
         console.print(f"  {spike.count:,} posts, where about {spike.usual:,.0f} would be usual")
         for quote in spike.examples:
-            console.print(f"  {_quoted(quote)}")
+            console.print(Padding(Text(_quoted(quote)), (0, 0, 0, 2), expand=False))
     if report.periods and (examples := report.periods[-1].examples):
         console.print()
         rows = [[label, _quoted(examples[label])] for label in labels if label in examples]
@@ -68,8 +78,19 @@ def _quoted(quote: Quote) -> str:
 
 
 def draw(report: Report, zone: str, path: Path) -> None:
-    """Stacked counts above, shares below, and the spikes across both."""
+    """An SVG keeps its words as text, so that the viewer's fonts can spell any script."""
     import matplotlib
+
+    style: Any = {"text.parse_math": False, "svg.fonttype": "none"}  # a "$" begins no formula
+    with matplotlib.rc_context(style), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        _figure(report, zone).savefig(path, dpi=120)
+    if path.suffix.lower() != ".svg" and any("Glyph" in str(each.message) for each in caught):
+        log.warning("The picture's font lacks some characters. An .svg file shows them.")
+
+
+def _figure(report: Report, zone: str) -> "Figure":
+    """Stacked counts with the spikes above, and shares below."""
     import numpy as np
     from matplotlib import dates
     from matplotlib.figure import Figure
@@ -82,30 +103,28 @@ def draw(report: Report, zone: str, path: Path) -> None:
     groups = [(label, [label]) for label in labels[:_CLASSES_DRAWN]]
     groups += [("(others)", labels[_CLASSES_DRAWN:])] * (len(labels) > _CLASSES_DRAWN)
     labelled = np.array([max(period.total - period.abstained, 1) for period in periods])
-    with matplotlib.rc_context({"text.parse_math": False}):  # a "$" in a label is no formula
-        figure = Figure(figsize=(11, 6), layout="constrained")
-        volume, share = figure.subplots(2, 1, sharex=True, height_ratios=(2, 1))
-        below, bars = np.zeros(len(periods)), []
-        for _, members in groups:
-            counts = np.array([sum(p.counts.get(label, 0) for label in members) for p in periods])
-            bars.append(volume.bar(starts, counts, widths * 0.92, below, align="edge"))
-            share.bar(starts, counts / labelled, widths * 0.92, below / labelled, align="edge")
-            below = below + counts
-        largest = sorted(report.spikes, key=lambda spike: spike.usual - spike.count)
-        for spike in report.spikes:
-            for axes in (volume, share):
-                axes.axvspan(spike.start, spike.end, color="black", alpha=0.3, linewidth=1)
-            if spike in largest[:_SPIKES_NAMED]:
-                volume.annotate(
-                    printable(", ".join(spike.words[:2]) or spike.label), (spike.start, 0.99),
-                    xycoords=("data", "axes fraction"), rotation=90, ha="right", va="top", size=9,
-                )  # fmt: skip
-        volume.set(title=f"Posts by {report.by}, with spikes shaded", ylabel="labelled posts")
-        volume.set_ylim(0, max(below.max(), 1) * (1.45 if report.spikes else 1.05))
-        share.set(ylabel="share", ylim=(0, 1), xlabel=zone)
-        share.yaxis.set_major_formatter(PercentFormatter(1))
-        locator = dates.AutoDateLocator(tz)  # type: ignore[no-untyped-call]
-        share.xaxis.set_major_locator(locator)
-        share.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, tz))  # type: ignore[no-untyped-call]
-        figure.legend(bars, [printable(name) for name, _ in groups], loc="outside right upper")
-        figure.savefig(path, dpi=120)
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    volume, share = figure.subplots(2, 1, sharex=True, height_ratios=(2, 1))
+    below, bars = np.zeros(len(periods)), []
+    for _, members in groups:
+        counts = np.array([sum(p.counts.get(label, 0) for label in members) for p in periods])
+        bars.append(volume.bar(starts, counts, widths * 0.92, below, align="edge"))
+        share.bar(starts, counts / labelled, widths * 0.92, below / labelled, align="edge")
+        below = below + counts
+    largest = sorted(report.spikes, key=lambda spike: spike.usual - spike.count)
+    for spike in report.spikes:
+        volume.axvspan(spike.start, spike.end, color="0.85", linewidth=1.5, zorder=0)
+        if spike in largest[:_SPIKES_NAMED]:
+            volume.annotate(
+                printable(", ".join(spike.words[:2]) or spike.label), (spike.start, 0.99),
+                xycoords=("data", "axes fraction"), rotation=90, ha="right", va="top", size=9,
+            )  # fmt: skip
+    volume.set(title=f"Posts by {report.by}, with spikes shaded", ylabel="labelled posts")
+    volume.set_ylim(0, max(below.max(), 1) * (1.45 if report.spikes else 1.05))
+    share.set(ylabel="share", ylim=(0, 1), xlabel=zone)
+    share.yaxis.set_major_formatter(PercentFormatter(1))
+    locator = dates.AutoDateLocator(tz)  # type: ignore[no-untyped-call]
+    share.xaxis.set_major_locator(locator)
+    share.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, tz))  # type: ignore[no-untyped-call]
+    figure.legend(bars, [printable(name) for name, _ in groups], loc="outside right upper")
+    return figure

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,9 @@ from ..daemons.process import Process
 from ..errors import CommandError
 from ..settings.groups import Archiving, Labelling, Monitoring, Reading, Scaling, Serving
 from ..settings.loading import Configuration
-from ..streams.addresses import Address
+from ..streams.addresses import Address, parse_address
+from ..streams.files.address import FileAddress
+from ..streams.kafka.address import TopicAddress
 from ..streams.opening import OpenStreams
 
 if TYPE_CHECKING:
@@ -33,7 +35,16 @@ def archiving(
     if not (path or settings.notify or config.get(Serving).http):
         yield None
         return
-    with closing(_open_monitor(config, process)) as monitor:
+    with closing(_open_monitor(config, process)) as monitor, ExitStack() as stack:
+        if settings.verdicts and training and monitor.archive.path:
+            from .verdicts import following_verdicts
+
+            verdicts = parse_address(settings.verdicts)
+            stack.enter_context(
+                following_verdicts(config, process, streams, monitor, verdicts, training, live)
+            )
+        elif settings.verdicts:
+            log.warning("%s is left unread until the archive can be opened.", settings.verdicts)
         yield monitor
 
 
@@ -67,6 +78,12 @@ def _check(config: Configuration, training: Address | None) -> None:
             "--verdicts looks up each post's text in --archive FILE, and writes the result to "
             "--training. Name both."
         )
+    if settings.verdicts and training:
+        verdicts = parse_address(settings.verdicts)
+        if not isinstance(verdicts, FileAddress | TopicAddress):
+            raise CommandError("--verdicts is a file, - or a topic.")
+        if verdicts.identity == training.identity:
+            raise CommandError(f"{training} cannot be both --verdicts and --training.")
     if settings.notify and not path and config.get(Scaling).workers > 1:
         raise CommandError("With --workers, --notify needs --archive FILE, or each would notify.")
     if not path:

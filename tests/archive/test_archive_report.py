@@ -7,13 +7,11 @@ import pytest
 from archives import Traffic, labelled
 
 from stream_nb_consumers.archive import Archive
-from stream_nb_consumers.cli.app import COMMANDS, main
+from stream_nb_consumers.cli.app import main
 
 
 @pytest.fixture
-def report(tmp_path, capsys, monkeypatch):
-    monkeypatch.setitem(COMMANDS, "report", "report")
-
+def report(tmp_path, capsys):
     def run(*arguments, code=0):
         with pytest.raises(SystemExit) as ended:
             main(["report", "--archive", str(tmp_path / "posts.db"), *map(str, arguments)])

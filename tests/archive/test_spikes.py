@@ -106,7 +106,7 @@ def test_rise_of_every_class_on_one_subject_is_a_spike():
     assert [spike.words[0] for spike in traffic.archive.spikes()] == ["merger"]
 
 
-@pytest.mark.parametrize("order", ["oldest first", "newest first", "shuffled"])
+@pytest.mark.parametrize("order", ["oldest first", "newest first", "shuffled", "by class"])
 def test_forty_complaints_over_one_a_minute_are_found_in_last_weeks_file(order):
     traffic, start = Traffic(), NOW - 7 * DAY
     chance, burst = traffic.chance, start + 8 * HOUR
@@ -114,10 +114,12 @@ def test_forty_complaints_over_one_a_minute_are_found_in_last_weeks_file(order):
     posts += [(burst + chance.uniform(0, 600), *p) for p in traffic.complaints(40, "mouldy")]
     if order != "shuffled":
         posts.sort(reverse=order == "newest first")
+    if order == "by class":
+        posts.sort(key=lambda post: post[2])
     for first in range(0, len(posts), 100):
         times, texts, labels = map(list, zip(*posts[first : first + 100], strict=True))
         traffic.archive.add(labelled(texts, times, labels, ids=times))
-        traffic.upkeep.find_spikes()
+        traffic.upkeep.find_spikes(patient=False)
     traffic.upkeep.finish()
     [spike] = traffic.archive.spikes()
     assert spike.words[0] == "mouldy"

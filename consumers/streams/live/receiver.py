@@ -79,6 +79,7 @@ class Receiver:
         self._seen = RecentKeys()
         self._failures: Counter[int | None] = Counter()  # in a row, by HTTP status
         self._has_worked = False
+        self._connected_at: float | None = None
 
     def start(self, cursor: Cursor | None) -> None:
         self._cursor, self._seen = cursor, RecentKeys(cursor.recent if cursor else b"")
@@ -100,7 +101,7 @@ class Receiver:
             self.failure = error
 
     def _receive(self) -> None:
-        steady_at = time.monotonic() + _STEADY
+        self._connected_at = None
         with closing(self._platform.follow(self._cursor)) as frames:
             for frame in frames:
                 if self._closing.is_set():
@@ -109,12 +110,12 @@ class Receiver:
                     self._report(frame)
                     continue
                 self._has_worked = True
+                self._connected_at = self._connected_at or time.monotonic()
                 if self._outages.pop(self._name, None):
                     log.info("%s is connected again.", self._name, extra={"kind": self._name})
                 if frame.key and not self._seen.add(frame.key):
                     frame = Frame(frame.cursor)
-                # A server that accepts us only to hang up must not reset the back-off.
-                if self._failures and (frame.data or time.monotonic() > steady_at):
+                if frame.data and self._failures:
                     self._failures.clear()
                 if frame.data or frame.cursor:
                     self._cursor = frame.cursor or self._cursor
@@ -124,6 +125,9 @@ class Receiver:
         # An address that has worked is not given up for a stray 404 from a server's deployment.
         if failure.status in LOGIN_REFUSED or (failure.permanent and not self._has_worked):
             raise failure
+        # A server that accepts us only to hang up must not reset the back-off.
+        if self._connected_at and time.monotonic() - self._connected_at > _STEADY:
+            self._failures.clear()
         self._failures[failure.status] += 1
         seconds = self._platform.backoff(self._failures[failure.status], failure.status)
         seconds = max(seconds, failure.retry_after)

@@ -41,7 +41,7 @@ class LiveAddress:
                 f"The posts of {self} have no labels. Use it with `label` or `feed`."
             )
         tokens = {"mastodon": network.settings.mastodon_token, "x": network.settings.x_token}
-        return LiveSource(self, tokens.get(self.platform), network.health.outages, options.bookmark)
+        return LiveSource(self, tokens.get(self.platform), network.health, options.bookmark)
 
     def sink(self, options: WriteOptions, network: Network) -> Sink:
         raise CommandError(f"{self} can only be read. Write to a file, - or a topic.")

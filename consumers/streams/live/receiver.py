@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import closing
 
+from ...health import Health
 from .cursor import Cursor, RecentKeys, moment
 from .platform import Frame, Gap, Interrupted, Platform
 
@@ -58,7 +59,7 @@ def _size(frame: Frame) -> int:
 
 
 class Receiver:
-    """`outages` holds the cause under `name` while the platform cannot be read.
+    """Tells `health` of outages and gaps, under `name`.
 
     `pause` waits so many seconds between two connections; tests pass one that takes no time.
     """
@@ -67,12 +68,12 @@ class Receiver:
         self,
         name: str,
         platform: Platform,
-        outages: dict[str, str],
+        health: Health,
         pause: Callable[[float], object] | None = None,
     ) -> None:
         self.queue = FrameQueue()
         self.failure: Exception | None = None  # why the thread ended
-        self._name, self._platform, self._outages = name, platform, outages
+        self._name, self._platform, self._health = name, platform, health
         self._closing = threading.Event()
         self._pause = pause or self._closing.wait
         self._cursor: Cursor | None = None
@@ -111,7 +112,7 @@ class Receiver:
                     continue
                 self._has_worked = True
                 self._connected_at = self._connected_at or time.monotonic()
-                if self._outages.pop(self._name, None):
+                if self._health.outages.pop(self._name, None):
                     log.info("%s is connected again.", self._name, extra={"kind": self._name})
                 if frame.key and not self._seen.add(frame.key):
                     frame = Frame(frame.cursor)
@@ -131,7 +132,7 @@ class Receiver:
         self._failures[failure.status] += 1
         seconds = self._platform.backoff(self._failures[failure.status], failure.status)
         seconds = max(seconds, failure.retry_after)
-        self._outages[self._name] = str(failure)
+        self._health.outages[self._name] = str(failure)
         log.warning(
             "Cannot read %s: %s. Connecting again in %.3g s.", self._name, failure, seconds,
             extra={"kind": self._name},
@@ -139,6 +140,7 @@ class Receiver:
         self._pause(seconds)
 
     def _report(self, gap: Gap) -> None:
+        self._health.gaps[self._name] += 1
         log.warning(
             "There is a gap in %s: posts from %s to %s are missing, because %s.",
             self._name, moment(gap.start), moment(gap.end), gap.cause,

@@ -7,6 +7,7 @@ import httpx
 from msgspec import structs
 
 from ...errors import CommandError
+from ...health import Health
 from ..bookmark import Bookmark
 from ..protocols import BATCH_SIZE, Positions
 from ..records import Batch
@@ -43,7 +44,7 @@ class LiveSource:
         self,
         address: LiveAddress,
         token: str | None,
-        outages: dict[str, str],
+        health: Health,
         bookmark: Bookmark | None = None,
         pause: Callable[[float], object] | None = None,
     ) -> None:
@@ -58,7 +59,7 @@ class LiveSource:
             platform = client(httpx.URL(address.url), self._transport)
         except httpx.InvalidURL as error:
             raise CommandError(f"{address} is not a valid address: {error}") from None
-        self._receiver = Receiver(self.name, platform, outages, pause)
+        self._receiver = Receiver(self.name, platform, health, pause)
         self._cursor: Cursor | None = None
         self._saved: Cursor | None = None
         self._recent = RecentKeys()

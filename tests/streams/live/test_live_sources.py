@@ -10,6 +10,7 @@ import pytest
 
 import platforms
 from stream_nb_consumers.errors import CommandError
+from stream_nb_consumers.health import Health
 from stream_nb_consumers.streams.bookmark import Bookmark
 from stream_nb_consumers.streams.live import bluesky, mastodon, receiver, x
 from stream_nb_consumers.streams.live.address import live_address
@@ -32,7 +33,7 @@ class Rig(ExitStack):
 
     def __init__(self, folder):
         super().__init__()
-        self._path, self.outages, self.pauses, self.log = folder / "position", {}, [], []
+        self._path, self.health, self.pauses, self.log = folder / "position", Health(), [], []
 
     def serve(self, kind, **options):
         server = self.enter_context(ALL[kind][0](**options))
@@ -40,7 +41,7 @@ class Rig(ExitStack):
 
     def open(self, address, token=None):
         bookmark = Bookmark(self._path)
-        source = LiveSource(live_address(address), token, self.outages, bookmark, self._pause)
+        source = LiveSource(live_address(address), token, self.health, bookmark, self._pause)
         self.enter_context(closing(source)).seek({})
         return source
 
@@ -108,7 +109,7 @@ def test_drops_and_repeats_lose_nothing_and_double_nothing(rig, kind):
     post(server, [305])
     assert read_to(source, 305) == [305]
     assert not rig.gaps
-    assert not rig.outages
+    assert not rig.health.outages
 
 
 @pytest.mark.parametrize("kind", RESUMING)
@@ -191,7 +192,7 @@ def test_an_expired_cursor_is_a_gap_and_the_rest_is_read(rig, kind):
     post(server, [2, 3])
     server.expired = 2
     assert read_to(rig.open(address), 3) == [2, 3]
-    assert len(rig.gaps) == 1
+    assert len(rig.gaps) == rig.health.gaps[address] == 1
 
 
 def test_another_jetstream_server_goes_on_by_time_with_a_rewind(rig):
@@ -241,7 +242,7 @@ def test_x_reconnects_at_once_and_then_slows_while_the_server_is_down(rig):
     server.__exit__()
     until(lambda: len(rig.pauses) >= 4)
     assert rig.pauses[:4] == [0, 0.25, 0.5, 0.75]
-    assert "refused" in rig.outages[address]
+    assert "refused" in rig.health.outages[address]
 
 
 @pytest.mark.parametrize("token", ["wrong-" + TOKEN, None])
@@ -250,7 +251,7 @@ def test_a_refused_login_ends_the_source_and_shows_no_token(rig, kind, token):
     server, address = rig.serve(kind, token=TOKEN)
     with pytest.raises(CommandError, match=r"HTTP 401.*Set STREAM_NB_\w+_TOKEN") as refusal:
         read_to(rig.open(address, token), 0)
-    assert TOKEN not in str([refusal.value, rig.log, rig.outages])
+    assert TOKEN not in str([refusal.value, rig.log, rig.health.outages])
     assert len(server.requests) == 1
     rig.open(address, f" {TOKEN}\n")
     server.wait_for_client()

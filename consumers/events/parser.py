@@ -57,7 +57,7 @@ class Parser:
     @property
     def description(self) -> str | None:
         """How the source's JSON is being read, once there has been some."""
-        return "; ".join(self._finder.description or ()) or None
+        return ", ".join(self._finder.description or ()) or None
 
     def start_source(self) -> None:
         """Drop what the batches of an earlier source showed about its format."""

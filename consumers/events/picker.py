@@ -89,12 +89,12 @@ class Picker:
         return columns
 
     def describe(self, document: Document, decided: dict[str, Any]) -> list[str]:
-        """The fields for text, label and id, but for those that a recogniser `decided`."""
+        """The fields for text, label and id, unless a recogniser `decided` otherwise."""
         names, parts = self._names[tuple(document)], []
         for role in ("text", "label", "id"):
             if path := self.flag(role):
                 parts.append(f"the {role} is {path!r}")
-            elif role in names and role not in decided:
+            elif role in names and decided.get(role) in (None, document[names[role]]):
                 others = [repr(n[:40]) for n in fields.usual(role, document) if n != names[role]]
                 choice = f" (or {', '.join(others)}, with --{role}-field)" if others else ""
                 parts.append(f"the {role} is {names[role][:40]!r}{choice}")

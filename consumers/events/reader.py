@@ -85,7 +85,7 @@ class EventReader:
             self._described = True
             if description := self.parser.description:
                 name = self.source.name
-                log.info("%s: %s.", name, description, extra={"kind": name})
+                log.info("In %s, %s.", name, description, extra={"kind": name})
         self.set_aside(batch, parsed.rejections)
         if not self._proven:
             self._any_text = self._any_text or any(parsed.events.texts)

@@ -173,7 +173,7 @@ class RowFinder:
         if self.description is None:
             kinds = " in ".join(reversed(list(dict.fromkeys(filter(None, names)))))
             parts = self._picker.describe(document, decided) if document else []
-            self.description = [f"it is read as {kinds}", *parts] if kinds else parts
+            self.description = [f"messages are read as {kinds}", *parts] if kinds else parts
 
 
 def _recognisers_of(shape: Shape) -> list[Recogniser]:

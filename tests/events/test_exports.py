@@ -112,7 +112,7 @@ def test_the_chosen_fields_are_said_once_with_the_other_candidates(tmp_path):
     documents = [{"body": t, "topic": "x", "sentiment": label, "id": t} for t, label in ROWS]
     _, _, log = read_file(tmp_path / "a.jsonl", lines(documents))
     assert log.endswith(
-        "a.jsonl: the text is 'body'; the label is 'sentiment' (or 'topic', with --label-field); "
+        "a.jsonl, the text is 'body', the label is 'sentiment' (or 'topic', with --label-field), "
         "the id is 'id'."
     )
     assert "\n" not in log

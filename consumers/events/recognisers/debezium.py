@@ -7,7 +7,7 @@ from ...errors import Rejection
 from .. import fields
 from ..decoders.json_text import loads
 from ..fields import Document
-from .found import NOTICE, Context, Deleted, Found, Post, Skipped
+from .found import NOTICE, Context, Deleted, Found, Post, Skipped, object_at
 
 NAME = "Debezium's changes"
 
@@ -21,6 +21,8 @@ def fits(keys: Set[str]) -> bool:
 def read(change: Document, context: Context) -> Found | None:
     operation = change["op"]
     if operation not in ("c", "r", "u", "d", "t", "m"):
+        return None
+    if not (object_at(change, "source") or "before" in change or "after" in change):
         return None
     old, new = (_row(change, side, context) for side in ("before", "after"))
     if operation in ("c", "r", "u") and not new:

@@ -47,11 +47,12 @@ def _in_envelope(envelope: Document, context: Context) -> Found:
     picker = context.picker
     one = object_at(envelope, "data", "tweet")
     tweets = [one] if one else objects_at(envelope, "data", "statuses")
-    if not any(picker.has("text", each) or _is_wrapper(each) for each in tweets):
-        return []
-    has_own_text = isinstance(picker.pick("text", envelope), str)
-    if has_own_text and (picker.has("label", envelope) or (one and "text" not in one)):
-        return []
+    if not (picker.flag("text") or "").startswith(("data.", "tweet.")):
+        if not any(_has_tweet_keys(each) or picker.has("text", each) for each in tweets):
+            return []
+        has_own_text = isinstance(picker.pick("text", envelope), str)
+        if has_own_text and (picker.has("label", envelope) or (one and "text" not in one)):
+            return []
     originals = {}
     if any(map(_retweeted, tweets)):
         included = objects_at(object_at(envelope, "includes"), "tweets", "posts")
@@ -62,8 +63,8 @@ def _in_envelope(envelope: Document, context: Context) -> Found:
     ]
 
 
-def _is_wrapper(document: Document) -> bool:
-    return "text" in document or "full_text" in document or "data" in document
+def _has_tweet_keys(document: Document) -> bool:
+    return "text" in document or "full_text" in document or not _LONGER_TEXTS.isdisjoint(document)
 
 
 def _retweeted(tweet: Document) -> Document:

@@ -98,6 +98,16 @@ def test_a_labelled_record_keeps_its_own_text():
     assert examples(parse(record, labelled=True)) == [(None, "own", "a")]
 
 
+def test_fields_are_found_on_both_sides_of_a_data_envelope():
+    outside = {"body": "hi", "data": {"id": 1, "label": "a"}}
+    inside = {"label": "a", "data": {"id": 1, "more": {"said": "hi"}}}
+    for parsed in (
+        parse(outside, labelled=True),
+        parse(inside, labelled=True, text_field="data.more.said"),
+    ):
+        assert examples(parsed) == [("1", "hi", "a")]
+
+
 def test_server_sent_events_give_their_statuses_alone():
     lines = [":)", "event: update", f"data: {json.dumps(STATUS)}", ":thump", "event: delete"]
     parser = parser_of()

@@ -43,15 +43,19 @@ def read(document: Document, context: Context) -> Found | None:
 
 
 def _in_envelope(envelope: Document, context: Context) -> Found:
-    """Other APIs wrap their records in `data` too. But a record's own text and label come first."""
+    """Other APIs wrap their records in `data` too, and any record may have a field of that name."""
     picker = context.picker
-    one = object_at(envelope, "data", "tweet")
+    one = object_at(envelope, "data", "statuses", "tweet")
     tweets = [one] if one else objects_at(envelope, "data", "statuses")
-    if not (picker.flag("text") or "").startswith(("data.", "tweet.")):
-        if not any(_has_tweet_keys(each) or picker.has("text", each) for each in tweets):
-            return []
-        has_own_text = isinstance(picker.pick("text", envelope), str)
-        if has_own_text and (picker.has("label", envelope) or (one and "text" not in one)):
+    if not (picker.flag("text") or "").startswith("data."):
+        holds_posts = any(_has_tweet_keys(each) or picker.has("text", each) for each in tweets)
+        if isinstance(picker.pick("text", envelope), str):
+            # It may be a post, or an API's reply with a `message` such as "ok" beside its posts.
+            is_labelled = picker.has("label", envelope)
+            if is_labelled or not holds_posts or "tweet" in envelope or _is_no_tweet(one):
+                values = {role: picker.pick(role, envelope, one) for role in picker.roles}
+                return [Post(envelope, values, final=True)] if one else []
+        if not holds_posts:
             return []
     originals = {}
     if any(map(_retweeted, tweets)):
@@ -65,6 +69,10 @@ def _in_envelope(envelope: Document, context: Context) -> Found:
 
 def _has_tweet_keys(document: Document) -> bool:
     return "text" in document or "full_text" in document or not _LONGER_TEXTS.isdisjoint(document)
+
+
+def _is_no_tweet(document: Document) -> bool:
+    return bool(document) and not _has_tweet_keys(document)
 
 
 def _retweeted(tweet: Document) -> Document:

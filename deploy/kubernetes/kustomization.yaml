@@ -7,7 +7,7 @@ namespace: stream-nb
 resources: [namespace.yaml, trainer.yaml, labeller.yaml]
 
 images:
-  - {name: stream-nb, newName: registry.example.com/stream-nb, newTag: 1.0.0}
+  - {name: stream-nb, newName: registry.example.com/stream-nb, newTag: 1.1.0}
 
 # Both become the pods' variables, and a change to either restarts the pods.
 configMapGenerator:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..settings.groups import Connection, Reading, Selection, Streaming
+from ..settings.groups import Archiving, Connection, Reading, Selection, Streaming
 from ..settings.loading import Configuration
 from .command import Forget, Sources, command, sources_of, summarise, switch
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..daemons.process import Process
 
 
-@command(Reading, Selection, Streaming, Connection, omit=("until_end", "group"))
+@command(Reading, Selection, Streaming, Connection, Archiving, omit=("until_end", "group"))
 def feed(
     config: Configuration,
     sources: Sources = None,

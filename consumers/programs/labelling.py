@@ -1,7 +1,6 @@
 """Opens a labeller for each source of posts, all with the same outputs."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 
 from ..daemons.delivery import AtLeastOnce, Delivery, ExactlyOnce
@@ -85,10 +84,10 @@ class Labellers:
 
     def _files(self) -> Iterator[Labeller]:
         yield from self.open[self._streaming :]
+        current = self._streams.enter_context(OpenStreams(self._streams.network))
         for address in self._later_files:
-            options = self._read_options(address)
-            with closing(address.source(options, self._streams.network)) as source:
-                yield self._labeller(source)
+            yield self._labeller(current.source(address, self._read_options(address)))
+            current.close()
 
     def _labeller(self, source: Source) -> Labeller:
         process, settings = self._process, self._settings

@@ -48,6 +48,10 @@ class Site:
                     return sample.value
         return None
 
+    def feed(self):
+        """The newest posts."""
+        return self.json("/page/feed")["posts"]
+
     def outcomes(self):
         return self.json("/api/status")["training_events"]
 

@@ -39,9 +39,8 @@ def demo(
     def work(process: "Process") -> None:
         examples = program.load(config, source or program.SAMPLE, process)
         view = DemoView(source, examples)
-        origin = Path(source).name if source else "a model-written, model-labelled sample"
         pace, show = (rate, lambda *_: None) if watch else (None, view.show_round)
-        view.finish(program.replay(config, examples, origin, folder, process, pace, show))
+        view.finish(program.replay(config, examples, source, folder, process, pace, show))
 
     done, _ = execute(config, work, bar=False)
     summarise(f"{done}.")

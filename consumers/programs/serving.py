@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..daemons.labeller import Observer
+from ..daemons.outputs import Observer
 from ..daemons.process import Process
 from ..errors import CommandError
 from ..settings.groups import Labelling, Serving
@@ -15,8 +15,8 @@ from .inputs import open_streams
 if TYPE_CHECKING:
     from starlette.routing import Route
 
-    from ..archive import Archive
     from ..archive.monitor import Monitor
+    from ..web.replay import Replay
 
 
 @contextmanager
@@ -25,19 +25,19 @@ def serving(
     process: Process,
     training: Address | None,
     observers: list[Observer],
-    replay: str | None = None,
+    replay: "Replay | None" = None,
     *,
-    archive: "Archive | None" = None,
     monitor: "Monitor | None" = None,
     routes: Sequence["Route"] = (),
     page: str = "index.html",
 ) -> Iterator[None]:
     """Serve during the block, if `--http` is set. Labels given there are written to `training`.
 
-    The page and the metrics add themselves to the labeller's `observers`. `routes` come
-    before the usual ones, and `page` is the file of web/static/ that is served at /.
+    The page and the metrics add themselves to the labeller's `observers`. The page's charts and
+    posts come from the `monitor`'s archive, and a trainer has none. `routes` come before the usual
+    ones, and `page` is the file of web/static/ that is served at /.
     """
-    settings, archive = config.get(Serving), monitor.archive if monitor else archive
+    settings = config.get(Serving)
     if not settings.http:
         yield
         return
@@ -52,7 +52,7 @@ def serving(
         labels = LabelWriter(process, training, streams)
         labelling = config.get(Labelling)
         app = application(
-            process, labelling, labels, observers, replay, archive=archive, routes=routes, page=page
+            process, labelling, labels, observers, replay, monitor=monitor, routes=routes, page=page
         )
         with serve(settings, app):
             yield

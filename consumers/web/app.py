@@ -10,18 +10,24 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from ..archive import Archive
-from ..daemons.labeller import Observer
+from ..archive import ArchiveError
+from ..archive.monitor import Monitor
+from ..daemons.outputs import Observer
 from ..daemons.process import Process
 from ..settings.groups import Labelling
 from .api import Api
+from .arrivals import Arrivals
 from .bodies import refusal
 from .health import why_unhealthy, why_unready
+from .history import History
 from .labels import LabelWriter
-from .metrics import Latency, Metrics
+from .latency import Latency
+from .metrics import Metrics
+from .overview import Overview
+from .posts import Marks
+from .replay import Replay
 from .review import Review
 from .static_files import static_routes
-from .traffic import Traffic
 
 
 def application(
@@ -29,27 +35,34 @@ def application(
     labelling: Labelling,
     labels: LabelWriter,
     observers: list[Observer],
-    replay: str | None = None,
+    replay: Replay | None = None,
     *,
-    archive: Archive | None = None,
+    monitor: Monitor | None = None,
     routes: Sequence[Route] = (),
     page: str = "index.html",
 ) -> Starlette:
-    """`replay` is what the demo replays, so that the page can say so.
+    """See `programs.serving` for the arguments."""
+    latency, arrivals, marks = Latency(), Arrivals(), Marks(process.model)
+    observers += [latency.observe, arrivals.observe, marks.observe]
+    archive = monitor.archive if monitor else None
+    metrics = Metrics(process, latency, arrivals, monitor.counters if monitor else None)
+    overview = Overview(process, labels, arrivals, monitor, replay, labelling.min_examples)
+    return Starlette(
+        routes=[
+            *routes,
+            *_operations(process, metrics, replay),
+            *Api(labelling, process.model, overview).routes,
+            *(History(archive, marks, replay).routes if archive else ()),
+            *Review(process, labels, archive).routes,
+            *static_routes(page),
+        ],
+        exception_handlers={HTTPException: _refuse, ArchiveError: _archive_failed},
+    )
 
-    `routes` come before the usual ones, and `page` is the file of static/ that is served at /.
-    """
-    latency, traffic = Latency(), Traffic(process.counters.labelling, process.model)
-    observers += [latency.observe, traffic.observe]
-    api = Api(labelling, process, labels, traffic, replay)
-    review = Review(process, labels, archive)
-    usual = [*_operations(process, latency), *api.routes, *review.routes, *static_routes(page)]
-    return Starlette(routes=[*routes, *usual], exception_handlers={HTTPException: _refuse})
 
-
-def _operations(process: Process, latency: Latency) -> list[Route]:
+def _operations(process: Process, collector: Metrics, replay: Replay | None) -> list[Route]:
     registry = CollectorRegistry()
-    registry.register(Metrics(process, latency))
+    registry.register(collector)
     ProcessCollector(registry=registry)
 
     # Starlette runs plain functions on a pool of threads. The probes must not queue there.
@@ -57,7 +70,7 @@ def _operations(process: Process, latency: Latency) -> list[Route]:
         return _verdict(why_unhealthy(process.health))
 
     async def readyz(request: Request) -> Response:
-        return _verdict(why_unready(process))
+        return _verdict(why_unready(process, replay))
 
     def metrics(request: Request) -> Response:
         encode, kind = choose_encoder(request.headers.get("accept", ""))
@@ -71,6 +84,10 @@ async def _refuse(request: Request, error: Exception) -> Response:
     response = refusal(error.status_code, error.detail)
     response.headers.update(error.headers or {})
     return response
+
+
+async def _archive_failed(request: Request, error: Exception) -> Response:
+    return refusal(503, str(error))
 
 
 def _verdict(faults: list[str]) -> Response:

@@ -1,118 +1,137 @@
 """The process's figures, as Prometheus reads them. They are worked out only when it asks."""
 
-import time
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
 from stream_nb.internals import ABSTENTIONS
 
+from ..archive.recorder import ArchiveCounters
 from ..daemons.counters import OUTCOMES
 from ..daemons.process import Process
-from ..errors import REASONS
-from ..events.shapes import Answer, Events
-from .health import age, lags
+from ..errors import REASONS, SKIP_REASONS
+from .accuracy import recent_report
+from .arrivals import Arrivals
+from .health import OUTAGE_KINDS, age, lags, outages
+from .latency import Latency
+
+LabelValues = str | tuple[str, ...]
 
 _PREFIX = "stream_nb_"
-_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
-_TIMED_PER_BATCH = 8  # each stands for its neighbours, as timing all would slow the stream
-
-
-class Latency:
-    """From a post's Kafka timestamp, or else from its being read, until its answer is written."""
-
-    def __init__(self) -> None:
-        self._counts, self._sum = [0] * (len(_BOUNDS) + 1), 0.0
-
-    def observe(self, events: Events, answers: list[Answer]) -> None:
-        now, batch, count = time.time(), events.batch, len(answers)
-        stride = -(-count // _TIMED_PER_BATCH)
-        for start in range(0, count, stride):
-            weight = min(stride, count - start)
-            stamp = batch.stamp(events.origins[start + weight // 2]) or batch.read_at
-            seconds = max(now - stamp, 0.0)
-            self._counts[bisect_left(_BOUNDS, seconds)] += weight
-            self._sum += seconds * weight
-
-    def metric(self) -> Metric:
-        bounds = [*(str(float(bound)) for bound in _BOUNDS), "+Inf"]
-        return HistogramMetricFamily(
-            f"{_PREFIX}label_latency_seconds",
-            self.__doc__ or "",
-            buckets=list(zip(bounds, accumulate(self._counts.copy()), strict=True)),
-            sum_value=self._sum,
-        )
 
 
 class Metrics(Collector):
     """A counter starts at 0, or `rate()` would miss its first step. An unknown gauge is absent."""
 
-    def __init__(self, process: Process, latency: Latency) -> None:
-        self._health, self._counters, self._current = (
-            process.health,
-            process.counters,
-            process.model,
-        )
-        self._latency = latency
+    def __init__(
+        self,
+        process: Process,
+        latency: Latency,
+        arrivals: Arrivals,
+        archive: ArchiveCounters | None,
+    ) -> None:
+        self._process, self._health, self._counters = process, process.health, process.counters
+        self._latency, self._arrivals, self._archive = latency, arrivals, archive
 
     def collect(self) -> Iterator[Metric]:
-        yield from self._streams()
+        yield from self._outcomes()
+        yield from self._reading()
+        yield from self._availability()
         yield self._latency.metric()
         yield from self._model()
         yield from self._snapshots()
+        if self._archive:
+            yield from self._archiving(self._archive)
 
-    def _streams(self) -> Iterator[Metric]:
-        counters, learner = self._counters, self._current.learner
-        streams, lag = list(self._health.sources), lags(self._health)
-        read = {stream: counters.reading[stream] for stream in streams}
-        rejected = {
-            (s, reason): n for s in streams for reason, n in read[s].rejected.copy().items()
-        }
-        skipped = {stream: read[stream].skipped.copy().total() for stream in streams}
-        labelling = "posts" in streams
-        classes = learner.model.class_counts if learner and labelling else ()
-        for name, about, labels, known, counts in (
-            (
-                "training_events",
-                "Training events applied.",
-                "outcome",
-                OUTCOMES,
-                counters.training.outcomes,
-            ),
-            ("labelled", "Posts given a label.", "label", classes, counters.labelling.labelled),
-            (
-                "abstained",
-                "Posts answered without a label.",
-                "reason",
-                ABSTENTIONS if labelling else (),
-                counters.labelling.abstained,
-            ),
-            (
-                "rejected",
-                "Messages set aside as unusable.",
-                "stream reason",
-                [(stream, reason) for stream in streams for reason in REASONS],
-                rejected,
-            ),
-            ("skipped", "Messages that hold no post.", "stream", streams, skipped),
-        ):
-            values: dict[Any, int] = dict.fromkeys(known, 0)
-            values.update(counts.copy())
-            yield _family(name, about, values, labels, CounterMetricFamily)
+    def _labelled_classes(self) -> list[str]:
+        learner = self._process.model.learner
+        labelling = learner and "posts" in self._health.sources
+        return list(learner.model.class_counts) if learner and labelling else []
+
+    def _outcomes(self) -> Iterator[Metric]:
+        events, labelling = self._counters.training.outcomes, self._counters.labelling
+        classes = self._labelled_classes()
+        reasons = ABSTENTIONS if "posts" in self._health.sources else ()
+        yield _counter("training_events", "Training events applied.", "outcome", OUTCOMES, events)
+        yield _counter("labelled", "Posts given a label.", "label", classes, labelling.labelled)
+        yield _counter(
+            "abstained", "Posts answered without a label.", "reason", reasons, labelling.abstained
+        )
+
+    def _reading(self) -> Iterator[Metric]:
+        read = {stream: self._counters.reading[stream] for stream in list(self._health.sources)}
+        rejected = {(s, why): n for s in read for why, n in dict(read[s].rejected).items()}
+        skipped = {(s, why): n for s in read for why, n in dict(read[s].skipped).items()}
+        totals = {stream: sum(dict(read[stream].skipped).values()) for stream in read}
+        yield _counter(
+            "rejected",
+            "Messages set aside as unusable.",
+            "stream reason",
+            product(read, REASONS),
+            rejected,
+        )
+        yield _counter("skipped", "Messages that hold no wanted post.", "stream", (), totals)
+        yield _counter(
+            "skipped_by_reason",
+            "Messages that hold no wanted post, and why.",
+            "stream reason",
+            product(read, SKIP_REASONS),
+            skipped,
+        )
+        unwritten = {stream: read[stream].unwritten for stream in read}
+        yield _counter("unwritten_dead_letters", "Lost to a full disk.", "stream", (), unwritten)
+        lag = lags(self._health)
         for unit, kind in (("messages", "topic"), ("bytes", "file")):
             waiting = {stream: size for stream, (size, each) in lag.items() if each == unit}
             yield _family(f"lag_{unit}", f"What waits unread in a {kind}.", waiting, "stream")
+
+    def _availability(self) -> Iterator[Metric]:
+        down = Counter(outage.kind for outage in outages(self._health))
+        yield _family("broker_up", "0 while Kafka is unreachable, else 1.", int(not down["kafka"]))
         yield _family(
-            "broker_up", "0 while Kafka is unreachable, else 1.", int(not self._health.outages)
+            "outages",
+            "Topics, files, platforms and registries that cannot be used now.",
+            {kind: down[kind] for kind in OUTAGE_KINDS},
+            "kind",
+        )
+        gaps = sum(dict(self._health.gaps).values())
+        yield _family(
+            "gaps", "Times that a platform's posts were missed.", gaps, kind=CounterMetricFamily
+        )
+        yield _family(
+            "last_post_age_seconds",
+            "Time since this process last labelled a post.",
+            age(self._arrivals.last),
+        )
+
+    def _archiving(self, archive: ArchiveCounters) -> Iterator[Metric]:
+        yield _family(
+            "archive_up", "0 while the archive cannot be written, else 1.", int(not archive.trouble)
+        )
+        for name, about, count in (
+            ("archive_failures", "Writes to the archive that failed.", archive.failures),
+            ("archive_dropped_posts", "Labelled posts that never reached it.", archive.dropped),
+        ):
+            yield _family(name, about, count, kind=CounterMetricFamily)
+        yield _counter("spikes", "Spikes found.", "label", self._labelled_classes(), archive.spikes)
+        yield _counter(
+            "notifications",
+            "Attempts to tell --notify of a spike.",
+            "outcome",
+            ("sent", "failed"),
+            archive.notifications,
+        )
+        yield _counter(
+            "verdicts", "Verdicts joined or set aside.", "outcome", ("joined",), archive.verdicts
         )
 
     def _model(self) -> Iterator[Metric]:
-        learner, recent = self._current.learner, self._counters.training.recent_report()
+        learner, recent = self._process.model.learner, recent_report(self._process)
         model = learner.model if learner else None
         yield _family(
             "recent_accuracy_ratio",
@@ -124,6 +143,8 @@ class Metrics(Collector):
         yield _family("recent_examples", "Events behind the recent figures.", recent["examples"])
         examples = model.class_counts if model else {}
         yield _family("model_examples", "Examples that the model holds.", examples, "label")
+        weak = model.weak_counts if model else {}
+        yield _family("model_weak_examples", "Weak examples that it holds.", weak, "label")
         yield _family("features", "Features in the model.", model.n_terms if model else None)
         yield _family(
             "evicted_features",
@@ -160,6 +181,13 @@ class Metrics(Collector):
             snapshots.failures,
             kind=CounterMetricFamily,
         )
+
+
+def _counter(
+    name: str, about: str, labels: str, known: Iterable[LabelValues], counts: Mapping[Any, int]
+) -> Metric:
+    """`known` are the label values whose series are there from the start."""
+    return _family(name, about, dict.fromkeys(known, 0) | dict(counts), labels, CounterMetricFamily)
 
 
 def _family(

@@ -2,51 +2,120 @@
 
 import os
 import socket
+import time
 from typing import Any
 
+from ..archive import ArchiveError
+from ..archive.monitor import Monitor
 from ..daemons.counters import OUTCOMES
 from ..daemons.process import Process
-from .health import age, lags, why_unhealthy, why_unready
+from ..events.fields import read_label
+from ..health import Clock
+from ..model.answers import warm_up_message
+from ..model.learner import Learner
+from .accuracy import recent_report
+from .arrivals import Arrivals
+from .health import age, has_ended, lags, outages, why_unhealthy, why_unready
 from .labels import LabelWriter
+from .replay import Replay
 
 _RECENT = ("examples", "accuracy", "majority_baseline", "macro_f1", "classes", "confusion")
 
 
-def overview(process: Process, labels: LabelWriter, replay: str | None) -> dict[str, Any]:
-    learner, health, counters = process.model.learner, process.health, process.counters
-    recent, outcomes = counters.training.recent_report(), counters.training.outcomes.copy()
-    unhealthy, unready, obstacle = why_unhealthy(health), why_unready(process), labels.obstacle()
-    lag = lags(health)
-    return {
-        "process": {"host": socket.gethostname(), "pid": os.getpid(), "replay": replay},
-        "healthy": not unhealthy,
-        "ready": not unready,
-        "problems": unhealthy + unready,
-        "model": learner
-        and {
+class Overview:
+    def __init__(
+        self,
+        process: Process,
+        labels: LabelWriter,
+        arrivals: Arrivals,
+        monitor: Monitor | None,
+        replay: Replay | None,
+        min_examples: int,
+        clock: Clock = time.time,
+    ) -> None:
+        self._process, self._labels, self._arrivals = process, labels, arrivals
+        self._monitor, self._replay = monitor, replay
+        self._min_examples, self._clock = min_examples, clock
+
+    def status(self) -> dict[str, Any]:
+        process, replay, obstacle = self._process, self._replay, self._labels.obstacle()
+        learner, health, counters = process.model.learner, process.health, process.counters
+        recent, outcomes = recent_report(process), counters.training.outcomes.copy()
+        unhealthy, unready = why_unhealthy(health), why_unready(process, replay)
+        archive = self._archive(self._monitor) if self._monitor else None
+        return {
+            "process": {
+                "host": socket.gethostname(),
+                "pid": os.getpid(),
+                "replay": replay and replay.origin,
+                "made_up_until": replay and replay.made_up_until,
+            },
+            "now": self._clock(),
+            "healthy": not unhealthy,
+            "ready": not unready,
+            "ended": has_ended(health, replay),
+            "problems": unhealthy + unready,
+            "outages": [outage._asdict() for outage in outages(health)],
+            "last_post_at": self._arrivals.last or (archive and archive["last_arrival"]),
+            "model": learner and self._model(learner),
+            "snapshot": {
+                "age_seconds": age(counters.snapshots.written_at),
+                "unsaved_seconds": age(counters.snapshots.unsaved_since) or 0,
+                "failures": counters.snapshots.failures,
+            },
+            "streams": self._streams(),
+            "archive": archive,
+            "training_events": dict.fromkeys(OUTCOMES, 0) | outcomes,
+            "labelled": dict(counters.labelling.labelled),
+            "abstained": dict(counters.labelling.abstained),
+            "recent": {name: recent[name] for name in _RECENT} if recent["examples"] else None,
+            "labels": {"accepted": not obstacle, "reason": obstacle and obstacle.detail},
+        }
+
+    def _model(self, learner: Learner) -> dict[str, Any]:
+        model = learner.model
+        true, weak = model.class_counts, model.weak_counts
+        declared = filter(None, map(read_label, learner.checkpoint.rules.labels or ()))
+        return {
             "name": learner.name,
-            "classes": dict(sorted(learner.model.class_counts.items())),
-            "features": learner.model.n_terms,
+            "classes": dict(sorted(true.items())),
+            "weak_classes": dict(sorted(weak.items())),
+            "labels": sorted({*true, *weak, *declared}),
+            "features": model.n_terms,
             "age_seconds": age(learner.updated),
-        },
-        "snapshot": {
-            "age_seconds": age(counters.snapshots.written_at),
-            "unsaved_seconds": age(counters.snapshots.unsaved_since) or 0,
-            "failures": counters.snapshots.failures,
-        },
-        "streams": {
+            "warm_up": warm_up_message(model, self._min_examples),
+            "confidences_checked": model.confidences_checked,
+        }
+
+    def _streams(self) -> dict[str, Any]:
+        health, reading = self._process.health, self._process.counters.reading
+        lag = lags(health)
+        return {
             stream: {
                 "source": ", ".join(source.name for source in sources),
+                "partitions": self._arrivals.partitions() if stream == "posts" else None,
                 "lag": lag.get(stream, (None, None))[0],
                 "lag_unit": lag.get(stream, (None, None))[1],
-                "rejected": dict(counters.reading[stream].rejected),
+                "rejected": dict(reading[stream].rejected),
+                "skipped": dict(reading[stream].skipped),
+                "gaps": sum(health.gaps[source.name] for source in sources),
                 "outage": next(filter(None, (health.outages.get(s.name) for s in sources)), None),
             }
             for stream, sources in health.sources.copy().items()
-        },
-        "training_events": {outcome: outcomes[outcome] for outcome in OUTCOMES},
-        "labelled": dict(counters.labelling.labelled),
-        "abstained": dict(counters.labelling.abstained),
-        "recent": {name: recent[name] for name in _RECENT} if recent["examples"] else None,
-        "labels": {"accepted": not obstacle, "reason": obstacle and obstacle.detail},
-    }
+        }
+
+    def _archive(self, monitor: Monitor) -> dict[str, Any]:
+        """An archive that cannot be read must not take the rest of the status with it."""
+        archive, now = monitor.archive, self._clock()
+        found: dict[str, Any] = {"path": archive.path and str(archive.path)}
+        found |= dict.fromkeys(("first", "last", "last_arrival", "last_minute"))
+        for name, value in vars(monitor.counters).items():
+            found[name] = dict(value) if isinstance(value, dict) else value
+        try:
+            found["first"], found["last"] = archive.extent() or (None, None)
+            found["last_arrival"] = archive.last_arrival()
+            # By the posts' own times, so that a backlog is not taken for a flood.
+            found["last_minute"] = sum(archive.counts(now - 58, now, 5).totals)
+        except ArchiveError as error:
+            found["trouble"] = found["trouble"] or str(error)
+        return found

@@ -1,6 +1,7 @@
 """An archived post as the page shows it: whole, with the words that decided its label marked."""
 
 import heapq
+import time
 from typing import Any
 
 from msgspec import structs
@@ -9,6 +10,9 @@ from stream_nb import Explanation, TextClassifier
 
 from ..archive import Post
 from ..archive.search import unescape
+from ..events.shapes import Answer, Events
+from ..health import Clock
+from ..model.learner import CurrentModel
 
 # A stretch of text, with 1 if it speaks for the best guess, -1 if against it, and otherwise 0.
 # The text is sent in such parts because JavaScript counts positions differently from Python.
@@ -16,20 +20,54 @@ Part = tuple[str, int]
 
 _MOST_MARKS = 4
 _LONGEST_EXPLAINED = 10_000  # characters; explaining holds the model's lock
+_EXPLAINED_AT_ONCE = 10  # posts a second, on the labeller's thread
+_REMEMBERED = 2000  # posts
 
 
 def shown(post: Post, model: TextClassifier | None) -> dict[str, Any]:
     """The post's fields, and its text as `parts`."""
-    return structs.asdict(post) | {"parts": parts_of(post, model)}
+    return structs.asdict(post) | {"parts": _parts(post.text, _best_guess(post), model)}
 
 
-def parts_of(post: Post, model: TextClassifier | None) -> list[Part]:
-    """The marks come from today's model, so there are none if that has changed its mind."""
-    if model is not None and len(post.text) <= _LONGEST_EXPLAINED:
-        explanation = model.explain(post.text)
-        if explanation.label == next(iter(post.probabilities), None):
+class Marks:
+    """Remembers posts' parts, as the page asks for the same posts every second."""
+
+    def __init__(self, model: CurrentModel, clock: Clock = time.monotonic) -> None:
+        self._model, self._clock = model, clock
+        self._parts: dict[tuple[str, str | None], list[Part]] = {}
+        self._second = self._explained = 0
+
+    def observe(self, events: Events, answers: list[Answer]) -> None:
+        """Explains a few posts as they come, since later the model may have learned them."""
+        if (second := int(self._clock())) != self._second:
+            self._second, self._explained = second, 0
+        if self._explained + len(answers) <= _EXPLAINED_AT_ONCE:
+            self._explained += len(answers)
+            for text, answer in zip(events.texts, answers, strict=True):
+                self.parts(text, answer)
+
+    def parts(self, text: str, answer: Post | Answer) -> list[Part]:
+        key, learner = (text, _best_guess(answer)), self._model.learner
+        if (parts := self._parts.get(key)) is None:
+            parts = _parts(*key, learner.model if learner else None)
+            if len(self._parts) >= _REMEMBERED:
+                self._parts.clear()
+            if learner and len(text) <= _LONGEST_EXPLAINED:
+                self._parts[key] = parts
+        return parts
+
+
+def _best_guess(answer: Post | Answer) -> str | None:
+    return max(answer.probabilities, key=answer.probabilities.__getitem__, default=None)
+
+
+def _parts(text: str, guess: str | None, model: TextClassifier | None) -> list[Part]:
+    """No word is marked if the model has changed its mind since it made the `guess`."""
+    if model is not None and len(text) <= _LONGEST_EXPLAINED:
+        explanation = model.explain(text)
+        if explanation.label == guess:
             return _cut_at_weightiest_words(explanation)
-    return [(unescape(post.text), 0)]
+    return [(unescape(text), 0)]
 
 
 def _cut_at_weightiest_words(explanation: Explanation) -> list[Part]:

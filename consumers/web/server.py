@@ -1,5 +1,6 @@
 """Runs the web application on a thread of its own, beside the stream's loops."""
 
+import asyncio
 import errno
 import ipaddress
 import logging
@@ -14,9 +15,14 @@ from starlette.types import ASGIApp
 
 from ..errors import CommandError
 from ..settings.groups import Serving
+from .connections import IDLE_TIMEOUT, Connections, connection_limit
 from .guard import Guard
 
 log = logging.getLogger("stream_nb")
+
+# asyncio accepts up to its `backlog` of connections at once, before any can be counted and closed.
+_ACCEPTED_AT_ONCE = 16
+_QUEUED = 2048  # connections that wait in the kernel, where they cost this process no files
 
 _ADDRESS = re.compile(r"(?:(?:\[([^\]]+)\]|([^:/\s]*)):)?([0-9]{1,5})")
 
@@ -27,8 +33,11 @@ def serve(settings: Serving, app: ASGIApp) -> Iterator[None]:
     with _listen(settings.http or "") as listener:
         host, port = listener.getsockname()[:2]
         loopback = ipaddress.ip_address(host).is_loopback
+        connections = Connections(connection_limit())
         config = uvicorn.Config(
-            Guard(app, settings.http_token, loopback),
+            connections.tracking(Guard(app, settings.http_token, loopback)),
+            http=connections.protocol(),
+            backlog=_ACCEPTED_AT_ONCE,
             lifespan="off",
             ws="none",
             log_config=None,
@@ -42,7 +51,8 @@ def serve(settings: Serving, app: ASGIApp) -> Iterator[None]:
         errors.handlers, errors.propagate = log.handlers, False
         errors.setLevel(logging.ERROR)
         server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+        serving = _serve_and_expire(server, listener, connections)
+        thread = threading.Thread(target=asyncio.run, args=(serving,), name="http", daemon=True)
         thread.start()
         url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
         if loopback or settings.http_token:
@@ -54,6 +64,21 @@ def serve(settings: Serving, app: ASGIApp) -> Iterator[None]:
         finally:
             server.should_exit = True
             thread.join(2)
+
+
+async def _serve_and_expire(
+    server: uvicorn.Server, listener: socket.socket, connections: Connections
+) -> None:
+    serving = asyncio.create_task(server.serve([listener]))
+    while not (server.started or serving.done()):
+        await asyncio.sleep(0.01)
+    if not (server.should_exit or serving.done()):
+        listener.listen(_QUEUED)  # asyncio has just shortened the queue to its `backlog`
+    while not serving.done():
+        await asyncio.wait([serving], timeout=0.2)
+        # A stop does not wait for clients that have sent half a request.
+        connections.close_expired(0.2 if server.should_exit else IDLE_TIMEOUT)
+    await serving
 
 
 def _listen(address: str) -> socket.socket:

@@ -41,13 +41,26 @@ def test_demo_of_a_file_without_posts_says_so(cli, tmp_path):
     assert "no labelled posts" in cli("demo", "empty.jsonl", code=1).stderr
 
 
-def test_watch_prints_its_address_keeps_its_pace_and_takes_labels_meanwhile(spawn):
+def test_watch_has_a_made_up_past_keeps_its_pace_and_takes_labels_meanwhile(spawn):
     site = Site(spawn("demo", "--watch", "--rate", 0.01)).ready()
-    (post,) = until(lambda: site.json("/page/feed"))
+    process = site.json("/api/status")["process"]
+    assert "model-labelled" in process["replay"]
+    began = int(process["made_up_until"])
+    week = site.json(f"/page/trends?start={began - 7 * 86400}&end={began}&step=3600")
+    outage, praise, cold = week["spikes"]
+    assert {"down", "payment", "outage"} & set(outage["words"][:3])
+    assert (praise["label"], praise["words"][0], cold["words"][0]) == ("positive", "driver", "cold")
+    assert not all(week["known"])
+
+    def replayed():
+        return [post for post in site.feed() if post["truth"]]
+
+    (post,) = until(replayed)
+    recent = until(lambda: site.json("/api/status")["recent"])
+    assert (recent["examples"], recent["accuracy"]) == (1, post["label"] == post["truth"])
     site.json("/api/labels", {"id": post["id"], "text": post["text"], "label": "other"}, 202)
     until(lambda: site.outcomes()["corrected"] == 1)
-    assert len(site.json("/page/feed")) == 1
-    assert "model-labelled" in site.json("/api/status")["process"]["replay"]
+    assert len(replayed()) == 1
     site.daemon.stop(signal.SIGINT)
 
 
@@ -56,7 +69,12 @@ def test_watch_replays_the_users_file_and_then_stays_up(spawn, tmp_path):
     mine = write_lines(tmp_path / "mine.jsonl", events)
     site = Site(spawn("demo", mine, "--watch", "--rate", 100))
     site.daemon.says("The replay is over")
-    assert [post["text"] for post in site.json("/page/feed")] == [e["text"] for e in events[:5:-1]]
+    until(lambda: [post["text"] for post in site.feed()] == [e["text"] for e in events[:5:-1]])
+    unready, status = site.request("/readyz"), site.json("/api/status")
+    assert (unready.code, unready.text) == (503, "The replay is over.\n")
+    assert status["ended"]
+    assert status["last_post_at"] <= status["now"]
+    assert status["recent"]["examples"] == 34, "only what the feed shows is scored"
     extra = {"text": "one more", "label": "neutral"}
     site.json("/api/labels", extra, 202)
     until(lambda: site.outcomes()["learned"] == 41)

@@ -11,7 +11,8 @@ from support import Daemon, read_lines, sample_events, until, write_lines
 
 TOKEN = "correct-horse"
 LABEL = {"id": "new", "text": "the zorbulator hums", "label": "neutral"}
-PRIVATE = ["/", "/static/main.js", "/api/status", "/page/feed", "/page/review", "/page/trends"]
+TRENDS = "/page/trends?start=0&end=60&step=60"
+PRIVATE = ["/", "/static/main.js", "/api/status", "/page/feed", "/page/review", TRENDS]
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +67,13 @@ def test_predict_and_explain_agree_with_the_library(site):
         ("/api/labels", LABEL | {"id": "a" * 513}, 422, "512 characters"),
         ("/api/labels", LABEL | {"label": "fourth"}, 422, "would be class 4"),
         ("/api/labels", LABEL | {"forget": True}, 422, "forget"),
-        ("/page/trends?window=1y", None, 422, "5m"),
+        ("/page/trends?window=1y", None, 422, "start"),
+        ("/page/trends?start=0&end=1e9&step=60", None, 422, "1,000 steps"),
+        ("/page/trends?start=60&end=0&step=60", None, 422, "1,000 steps"),
+        ("/page/trends?start=0&end=60&step=7", None, 422, "step"),
+        ("/page/feed?start=nan", None, 422, "start"),
+        ("/page/feed?before=x", None, 422, "before"),
+        ("/page/feed?upto=" + "9" * 30, None, 422, "upto"),
         ("/static/../app.py", None, 404, "Not Found"),
     ],
     ids=lambda value: str(value)[:24],
@@ -149,6 +156,6 @@ def test_hostile_text_stays_text(spawn, tmp_path):
     site.json("/api/labels", {"text": text, "label": "<i>\ud83d"}, 202)
     assert read_lines(tmp_path / "training.jsonl")[720:] == [{"text": mended, "label": "<i>\ufffd"}]
     write_lines(tmp_path / "posts.jsonl", [{"text": text}], "a")
-    (post,) = until(lambda: site.json("/page/feed"))
+    (post,) = until(site.feed)
     assert post["text"] == "".join(part for part, _ in post["parts"]) == mended
     site.daemon.stop()

@@ -16,6 +16,7 @@ import brokers
 from serving import Site, run_on_files
 from stream_nb_consumers import health
 from stream_nb_consumers.daemons.process import Process
+from stream_nb_consumers.events.fields import read_label
 from stream_nb_consumers.programs.serving import serving
 from stream_nb_consumers.settings.loading import Configuration
 from support import ROOT, SAMPLE, read_lines, sample_events, unavailable, until, write_lines
@@ -33,6 +34,11 @@ def test_metrics_count_what_was_learned_labelled_and_rejected(spawn, tmp_path):
         file.write('{"text": \n{"delete": {"status": {"id": 1}}}\n')
     until(lambda: site.metric("label_latency_seconds_count") == 101)
     until(lambda: site.metric("skipped_total", stream="posts") == 1)
+    assert site.metric("skipped_by_reason_total", stream="posts", reason="deletion") == 1
+    assert site.metric("skipped_by_reason_total", stream="posts", reason="no_match") == 0
+    assert site.metric("archive_up") == 1
+    assert site.metric("spikes_total", label="negative") == 0
+    assert 0 <= site.metric("last_post_age_seconds") < 120
 
     given = Counter(answer["label"] for answer in read_lines(tmp_path / "out.jsonl"))
     for label, examples in Counter(event["label"] for event in events).items():
@@ -64,7 +70,7 @@ def test_metrics_pass_promtool_with_hostile_labels_and_are_all_documented(spawn,
     text = site.request("/metrics").text
     check = subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=False)
     assert check.returncode == 0
-    assert site.metric("model_examples", label=label) == 1
+    assert site.metric("model_examples", label=read_label(label)) == 1
     assert site.metric("features") <= 1000 < site.metric("evicted_features_total")
     documented = re.findall(r"^\| `(stream_nb_\w+)", (ROOT / "docs/http.md").read_text(), re.M)
     assert sorted(documented) == sorted(re.findall(r"# TYPE (stream_nb_\w+)", text))
@@ -122,7 +128,7 @@ def test_latency_counts_from_the_posts_timestamp_in_kafka(spawn, cli, broker, to
     assert site.metric("label_latency_seconds_bucket", le="300.0") == 0
     assert site.metric("label_latency_seconds_sum") / 30 == pytest.approx(3600, abs=120)
     until(lambda: site.metric("lag_messages", stream="posts") == 0)
-    assert site.json("/page/trends")["partitions"] == [0]
+    assert site.json("/api/status")["streams"]["posts"]["partitions"] == [0]
 
 
 def test_readyz_fails_and_labels_are_refused_while_the_broker_is_down(spawn, tmp_path, request):

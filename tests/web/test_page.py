@@ -56,14 +56,14 @@ def test_feed_filters_and_charts_count_on_a_phone(spawn, visit, tmp_path):
     expect(page.locator(".trend .summary")).to_have_text(
         [re.compile(r"negative.*50%.*2 posts"), re.compile(r"positive.*50%.*2 posts")]
     )
-    assert page.locator(".trend rect").count() >= 2
+    assert page.locator(".trend .bar").count() >= 2
     assert page.evaluate("document.documentElement.scrollWidth") == 340
     page.fill("#feed-word", "PIZZA")
     expect(page.locator("#posts .text")).to_have_text(["wonderful pizza", "awful Pizza"])
     page.select_option("#feed-label", label="negative")
     expect(page.locator("#posts .text")).to_have_text(["awful Pizza"])
     page.select_option("#feed-label", label="No label")
-    expect(page.locator("#feed-empty")).to_have_text("No recent post matches this filter.")
+    expect(page.locator("#feed-empty")).to_have_text(re.compile("No post of this period matches."))
 
 
 def test_page_says_when_it_is_disconnected_and_recovers(spawn, visit, tmp_path):
@@ -91,6 +91,6 @@ def test_labeller_of_a_topic_says_whose_posts_it_shows_and_why_it_takes_no_label
     page = visit(site)
     whose = f"(process {site.daemon.process.pid}): partitions 0, 1 of {posts}"
     expect(page.locator("#scope")).to_contain_text(whose)
-    expect(page.locator("#feed-note")).to_contain_text("sample")
+    expect(page.locator("#feed-count")).to_contain_text("720 posts")
     expect(page.locator("#review-message")).to_contain_text("--training")
     expect(page.locator("#review").get_by_role("button", name="neutral")).to_be_disabled()

@@ -1,131 +1,155 @@
-// The newest posts, filtered by class or word.
+// The posts of the period or of a spike: by class, searched, and page by page.
 
 import { get, latestOnly } from "./api.js";
 import { byId, html, render, say } from "./dom.js";
-import { clock, percent } from "./format.js";
-import { REASONS, chip, highlighted } from "./labels.js";
-import * as review from "./review.js";
+import * as captions from "./feed-captions.js";
+import { item, showRemark } from "./post.js";
+import { now, range } from "./range.js";
+import * as spikes from "./spikes.js";
+import { change, view } from "./view.js";
 
+const TYPING_PAUSE = 200; // ms
 const [list, classes, word, pause] = ["posts", "feed-label", "feed-word", "feed-pause"].map(byId);
 
-let paused = false;
-let pointing = false;
-let sampled = false;
+let found = null; // the page that is shown, with the `query` that it answers
 let items = new Map(); // so that a refresh builds only the new posts
+let pages = []; // those beyond the first that led here, each with its `query` and posts `skipped`
+let paused = null; // the time, the key of the newest post then, and the pages seen since
+let pointing = false;
+let labels = [];
+let inMemory = false;
+let typing = 0;
 
-// An option's value is "all", or "=" and a label; "=" alone stands for the posts without one.
-const load = latestOnly(
-  () =>
-    get("page/feed", {
-      word: word.value,
-      ...(classes.value.startsWith("=") && { label: classes.value.slice(1) }),
-    }),
-  show,
-);
+/** `counted` are the period's classes, which the model may no longer have. */
+export function configure({ model, archive }, counted) {
+  labels = [...(model?.labels ?? []), ...counted];
+  inMemory = !archive.path;
+  drawControls();
+}
+
+function firstPage() {
+  const spike = spikes.opened();
+  const { start, end } = spike ?? range(paused?.at);
+  const label = spike?.label ?? view.label;
+  return { start, end, search: view.search ?? "", ...(label !== undefined && { label }) };
+}
+
+async function fetchPage() {
+  const query = pages.at(-1)?.query ?? firstPage();
+  const [key, stop] = [JSON.stringify(query), paused];
+  if (stop?.seen.has(key)) return stop.seen.get(key);
+  const upto = await stop?.newest;
+  const page = { ...(await get("page/feed", { ...(upto && { upto }), ...query })), query };
+  stop?.seen.set(key, page);
+  return page;
+}
+
+const load = latestOnly(fetchPage, show, (error) => {
+  if (!error.ours) return; // the banner says that the process is gone
+  show({ posts: [], total: 0, next: null, query: {} });
+  say(byId("feed-count"), "");
+  say(byId("feed-empty"), error.message);
+});
 
 /** The list holds still while somebody reads further down, or reaches for a button in it. */
 const held = () =>
   list.childElementCount > 0 &&
-  (pointing || list.scrollTop > 0 || list.querySelector(":focus-visible"));
+  (pointing || list.scrollTop > 0 || list.querySelector(":focus-visible, [aria-expanded=true]"));
 
 export async function refresh() {
-  if (!paused && !held()) await load();
-  showNote();
+  if (!(paused || pages.length || held())) await load();
+  drawNote();
 }
 
-export function configure(status, trends) {
-  sampled = trends?.sampled;
-  const labels = [
-    ...new Set([...Object.keys(status.model?.classes ?? {}), ...Object.keys(status.labelled)]),
-  ].sort();
-  render(classes, labels, () => {
-    const option = (value, text) =>
-      html("option", { value, selected: value === classes.value }, text);
-    return [
-      option("all", "All classes"),
-      labels.map((label) => option(`=${label}`, label)),
-      option("=", "No label"),
-    ];
-  });
+/** The view has changed. */
+export async function restart() {
+  pages = [];
+  if (!typing) word.value = view.search ?? "";
+  drawControls();
+  await load();
+  list.scrollTop = 0;
 }
 
-export function filter(label, text) {
-  classes.value = `=${label ?? ""}`;
-  word.value = text;
-  refilter();
+async function turn(older) {
+  if (older) {
+    // Pinned to the first page's newest post, so that new ones do not shift the numbers.
+    const query = { upto: found.posts[0].key, ...found.query, before: found.next };
+    if (query.before === pages.at(-1)?.query.before) return; // that page is on its way
+    pages.push({ query, skipped: (pages.at(-1)?.skipped ?? 0) + found.posts.length });
+  } else pages.pop();
+  await load();
+  list.scrollTop = 0;
   byId("feed").scrollIntoView({ block: "nearest" });
 }
 
-function refilter() {
-  list.scrollTop = 0;
+function togglePause() {
+  if (paused) paused = null;
+  else {
+    paused = { at: now, seen: new Map() };
+    const newest = get("page/feed").then(({ posts }) => posts[0]?.key ?? "0");
+    paused.newest = newest.catch(() => null);
+    if (found) paused.seen.set(JSON.stringify(pages.at(-1)?.query ?? firstPage()), found);
+  }
+  say(pause, paused ? "Resume" : "Pause");
   load();
 }
 
-function show(posts) {
-  const keyed = posts.map((post) => [`${post.number} ${post.time}`, post]);
+function show(page) {
+  found = page;
+  const keyOf = ({ key, time, label, text }) => `${key} ${time} ${label} ${text.length}`;
   items = new Map(
-    keyed.map(([key, post]) => [key, { post, node: items.get(key)?.node ?? item(post) }]),
+    page.posts.map((post) => {
+      const known = items.get(keyOf(post));
+      if (known && !paused) known.post.given = post.given;
+      return [keyOf(post), known ?? { post, node: item(post) }];
+    }),
   );
   render(list, [...items.keys()], () => [...items.values()].map(({ node }) => node));
-  items.forEach(showRemark);
-  byId("feed-empty").hidden = posts.length > 0;
-  const filtered = word.value.trim() || classes.value.startsWith("=");
-  say(byId("feed-empty"), filtered ? "No recent post matches this filter." : "Waiting for posts.");
+  for (const { node, post } of items.values()) showRemark(node, post);
+  captions.drawSpike();
+  captions.drawCount(page, pages.at(-1)?.skipped ?? 0);
+  captions.drawEmpty(page);
+  drawNote();
 }
 
-function item(post) {
-  const sureness =
-    post.label !== null &&
-    html("span", { class: "note", title: "Confidence" }, percent(post.confidence));
-  return html(
-    "li",
-    {},
-    html("div", { class: "guess" }, chip(post.label), sureness),
-    html("p", { class: "text", dir: "auto" }, highlighted(post)),
-    html(
-      "div",
-      { class: "after" },
-      html("time", { class: "note" }, clock(post.time)),
-      html(
-        "button",
-        { class: "link", type: "button", onclick: () => review.open(post) },
-        post.label === null ? "Label" : "Relabel",
-      ),
-    ),
-    html("p", { class: "note remark" }),
-  );
+function drawControls() {
+  // An option's value is "all", or "=" and a label; "=" alone stands for the posts without one.
+  const label = spikes.opened()?.label ?? view.label;
+  const names = [...new Set([...labels, label].filter(Boolean))].sort();
+  const option = (value, text) => html("option", { value }, text);
+  render(classes, names, () => [
+    option("all", "All classes"),
+    names.map((name) => option(`=${name}`, name)),
+    option("=", "No label"),
+  ]);
+  const value = label === undefined ? "all" : `=${label}`;
+  if (classes.value !== value) classes.value = value;
 }
 
-function showRemark({ post: { given, reason }, node }) {
-  render(node.querySelector(".remark"), [given, reason], () =>
-    given === null
-      ? reason && `No label, as ${REASONS[reason]}.`
-      : ["✓ Labelled here as ", chip(given)],
-  );
+function drawNote() {
+  const reading = held() && !pages.length && range().live;
+  if (found) captions.drawNote(found, inMemory, paused ? "Paused" : reading && "Held while you read");
 }
 
-function showNote() {
-  const scope = sampled ? "A random sample of the posts" : "Every post";
-  say(
-    byId("feed-note"),
-    paused ? "Paused" : held() ? "Held while you read" : `${scope}, newest first`,
-  );
-}
-
-classes.addEventListener("change", refilter);
-word.addEventListener("input", refilter);
+word.value = view.search ?? "";
+classes.addEventListener("change", () =>
+  change({ label: classes.value === "all" ? null : classes.value.slice(1), spike: null }),
+);
+word.addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(() => {
+    typing = 0;
+    change({ search: word.value || null }, { replace: Boolean(view.search) });
+  }, TYPING_PAUSE);
+});
 list.addEventListener("pointerenter", (event) => (pointing = event.pointerType === "mouse"));
 list.addEventListener("pointerleave", () => (pointing = false));
-pause.addEventListener("click", () => {
-  paused = !paused;
-  say(pause, paused ? "Resume" : "Pause");
-  if (!paused) refilter();
-  showNote();
-});
+pause.addEventListener("click", togglePause);
+byId("feed-newer").addEventListener("click", () => turn(false));
+byId("feed-older").addEventListener("click", () => turn(true));
 document.addEventListener("labelled", ({ detail: { id, text, given } }) => {
-  for (const each of items.values()) {
-    if (each.post.id !== id || each.post.text !== text) continue;
-    each.post.given = given;
-    showRemark(each);
-  }
+  const seen = [...(paused?.seen.values() ?? [])].flatMap((page) => page.posts);
+  for (const post of [...seen, ...[...items.values()].map((each) => each.post)])
+    if (post.id === id && post.text === text) post.given = given;
+  for (const { node, post } of items.values()) showRemark(node, post);
 });

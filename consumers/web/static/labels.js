@@ -9,28 +9,39 @@ export const REASONS = {
 };
 
 const hues = new Map([
-  [null, "--quiet"],
-  ...["positive", "pos", "+"].map((label) => [label, "--good"]),
-  ...["negative", "neg", "-"].map((label) => [label, "--bad"]),
+  [null, "var(--quiet)"],
+  ...["positive", "pos", "+"].map((label) => [label, "var(--good)"]),
+  ...["negative", "neg", "-"].map((label) => [label, "var(--bad)"]),
 ]);
 const reserved = hues.size;
 
+const NAMED_HUES = 6; // in base.css
+const GOLDEN_ANGLE = 137.5; // degrees; each further hue falls between the earlier ones
+
 export function hue(label) {
-  if (!hues.has(label)) hues.set(label, `--hue-${(hues.size - reserved) % 6}`);
-  return { "--hue": `var(${hues.get(label)})` };
+  if (!hues.has(label)) {
+    const number = hues.size - reserved;
+    const further = `oklch(var(--hue-lightness) 0.12 ${number * GOLDEN_ANGLE})`;
+    hues.set(label, number < NAMED_HUES ? `var(--hue-${number})` : further);
+  }
+  return { "--hue": hues.get(label) };
 }
+
+/** A class's name, which may wrap after an underscore or the like. */
+export const breakable = (label) =>
+  label.split(/(?<=[_/.:])/).flatMap((part, index) => (index ? [html("wbr"), part] : [part]));
 
 export const chip = (label) =>
   label === null
     ? html("span", { class: "chip none", ...hue(null) }, "no label")
-    : html("bdi", { class: "chip", title: label, ...hue(label) }, label);
+    : html("bdi", { class: "chip", ...hue(label) }, breakable(label));
 
 /** Label and probability, likeliest first. An object's own order would put numbers first. */
 export const ranked = (probabilities) => Object.entries(probabilities).sort((a, b) => b[1] - a[1]);
 
 /** One line of a `.bars` grid. */
 export const bar = (label, share, figure) => [
-  html("bdi", { title: label }, label),
+  html("bdi", {}, breakable(label)),
   html("span", { class: "meter", "--share": share, ...hue(label) }),
   html("span", {}, figure),
 ];
@@ -51,8 +62,7 @@ export function direction(text) {
 
 export function highlighted(post) {
   const guess = hue(ranked(post.probabilities)[0]?.[0] ?? null);
-  const parts = post.parts.map(([text, side]) =>
+  return post.parts.map(([text, side]) =>
     side ? html("mark", { class: side > 0 ? "for" : "against", ...guess }, text) : text,
   );
-  return post.shortened ? [...parts, " […]"] : parts;
 }

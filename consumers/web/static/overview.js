@@ -1,44 +1,83 @@
-// The top of the page: whose traffic this is, the process's state, and the figures at a glance.
+// The top of the page: whose traffic this is, the process's state, and what is wrong with it.
 
 import { byId, html, render, say } from "./dom.js";
-import { bytes, clock, count, duration, percent, plural } from "./format.js";
+import { duration, moment } from "./format.js";
+import * as tiles from "./tiles.js";
 
-let lastHeard = null;
+const QUIET_AFTER = 60; // seconds without a post
 
-export function show(status, trends) {
-  lastHeard = Date.now() / 1000;
+let latest = null;
+
+export function show(status) {
+  latest = status;
   document.body.classList.remove("disconnected");
-  document.body.classList.toggle("trainer", !status.streams.posts);
-  say(byId("scope"), scope(status, trends));
-  if (!status.healthy) setState("bad", "✕ Stuck");
-  else if (!status.ready) setState("warn", "▲ Not ready");
-  else setState("good", "● Live");
-  const causes = new Set(Object.values(status.streams).map((stream) => stream.outage));
-  setBanner(
-    [...status.problems, ...[...causes].filter(Boolean).map((c) => `Cause: ${c}.`)].join(" "),
-  );
-  const figures = tiles(status, trends);
-  render(byId("tiles"), figures, () => figures.map(tile));
+  document.body.classList.toggle("trainer", !status.archive);
+  say(byId("scope"), scope(status));
+  setState(...state(status));
+  const problems = troubles(status);
+  const ending = status.ended && status.healthy && !status.outages.length;
+  setBanner("banner", ending ? [] : problems);
+  setBanner("notice", [...(ending ? problems : []), ...cautions(status)]);
+  tiles.show(status);
 }
 
 export function showDisconnected(cause) {
   document.body.classList.add("disconnected");
   setState("bad", "✕ Disconnected");
-  const since = lastHeard ? ` What you see is from ${clock(lastHeard)}.` : "";
-  setBanner(`${cause}${since} The page keeps trying.`);
+  const since = latest ? ` What you see is from ${moment(latest.now, true)}.` : "";
+  setBanner("banner", [`${cause}${since} The page keeps trying.`, latest && lastPost(latest)]);
 }
+
+function state({ healthy, ready, ended, outages, archive, now, last_post_at: last }) {
+  if (!healthy) return ["bad", "✕ Stuck"];
+  if (outages.length) return ["bad", "✕ Interrupted"];
+  if (ended) return ["quiet", "■ Ended"];
+  if (!ready) return ["warn", "▲ Not ready"];
+  if (archive?.trouble) return ["warn", "▲ Not archiving"];
+  if (archive && last === null) return ["quiet", "○ No posts yet"];
+  if (archive && now - last > QUIET_AFTER) return ["quiet", `○ Quiet for ${duration(now - last)}`];
+  return ["good", "● Live"];
+}
+
+const sentence = (text) => text.replace(/\.?$/, ".");
+
+function troubles(status) {
+  const { problems, outages, archive, ended } = status;
+  const causes = (problem) =>
+    outages
+      .filter(({ summary }) => summary === problem)
+      .map(({ address, cause }) => sentence(`${address}: ${cause}`));
+  return [
+    ...problems.map((problem) => [problem, ...causes(problem)].join(" ")),
+    archive?.trouble && `${archive.trouble} Labelling goes on, but this page may miss posts.`,
+    (outages.length > 0 || ended || !status.healthy) && lastPost(status),
+  ];
+}
+
+function lastPost({ archive, last_post_at: last }) {
+  if (!archive) return null;
+  return last === null ? "No post has come yet." : `The last post came at ${moment(last, true)}.`;
+}
+
+const cautions = ({ model }) => [
+  model?.warm_up,
+  model?.confidences_checked === false &&
+    "Confidences are unchecked: the model has weak examples, and too few true labels to check " +
+      "them against. Review some posts to give it those.",
+];
 
 function setState(tone, text) {
   byId("state").dataset.tone = tone;
   say(byId("state"), text);
 }
 
-function setBanner(text) {
-  byId("banner").hidden = !text;
-  say(byId("banner"), text);
+function setBanner(id, sentences) {
+  const lines = sentences.filter(Boolean);
+  byId(id).hidden = !lines.length;
+  render(byId(id), lines, () => lines.map((line) => html("p", {}, line)));
 }
 
-function scope({ process, streams: { posts, training } }, trends) {
+function scope({ process, archive, streams: { posts, training } }) {
   if (process.replay) return `Demo: replaying ${process.replay}`;
   const who = `${process.host} (process ${process.pid})`;
   if (!posts) {
@@ -46,70 +85,12 @@ function scope({ process, streams: { posts, training } }, trends) {
     return `The trainer on ${who}${source}. Posts show on a labeller's page.`;
   }
   if (posts.lag_unit !== "messages") return `Posts from ${posts.source}, labelled on ${who}`;
-  const partitions = trends?.partitions ?? [];
+  const { partitions } = posts;
   const which = partitions.length
     ? `partition${partitions.length > 1 ? "s" : ""} ${partitions.join(", ")}`
     : "its share";
-  return `Only the labeller on ${who}: ${which} of ${posts.source}. Each labeller has its own page.`;
+  const others = archive?.path
+    ? "Charts and posts are those of all who share its archive."
+    : "Each labeller has its own page.";
+  return `The labeller on ${who}: ${which} of ${posts.source}. ${others}`;
 }
-
-const sum = (counts) => Object.values(counts).reduce((a, b) => a + b, 0);
-
-function waiting({ lag, lag_unit: unit }) {
-  if (lag === null) return "–";
-  return unit === "bytes" ? bytes(lag) : plural(lag, "message");
-}
-
-/** Each is a title, a figure, a note and perhaps a warning. */
-function tiles(status, trends) {
-  const { model, recent, snapshot } = status;
-  const { posts, training } = status.streams;
-  const stream = posts ?? training;
-  const rejected = sum(Object.values(status.streams).map((each) => sum(each.rejected)));
-  const refused = rejected ? `${plural(rejected, "message")} rejected` : "";
-  const rate = trends?.rate ?? 0;
-  const { learned, corrected } = status.training_events;
-  return [
-    posts
-      ? [
-          "Posts a second",
-          rate < 10 ? rate.toFixed(1) : count(rate),
-          `${count(sum(status.labelled) + sum(status.abstained))} since the start`,
-          refused,
-        ]
-      : ["Learned since the start", count(learned), `and ${count(corrected)} corrected`, refused],
-    [
-      "Recent accuracy",
-      recent ? percent(recent.accuracy) : "–",
-      recent ? `majority baseline ${percent(recent.majority_baseline)}` : "nothing scored yet",
-    ],
-    [
-      "Lag",
-      stream ? waiting(stream) : "–",
-      posts && training
-        ? `training: ${waiting(training)}`
-        : `unread ${posts ? "posts" : "training events"}`,
-    ],
-    [
-      "Snapshot age",
-      snapshot.age_seconds === null ? "–" : duration(snapshot.age_seconds),
-      snapshot.age_seconds === null ? "none yet" : `generation ${parseInt(model?.name ?? 0, 10)}`,
-      snapshot.failures ? `${plural(snapshot.failures, "snapshot")} failed` : "",
-    ],
-    [
-      "Model",
-      model ? plural(sum(model.classes), "example") : "–",
-      model ? plural(model.features, "feature") : "not loaded yet",
-    ],
-  ];
-}
-
-const tile = ([title, figure, note, warning]) =>
-  html(
-    "div",
-    {},
-    html("dt", {}, title),
-    html("dd", { class: "figure" }, figure),
-    html("dd", { class: "note" }, note),
-    warning && html("dd", { class: "note alarm" }, `▲ ${warning}`),
-  );

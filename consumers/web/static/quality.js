@@ -1,43 +1,40 @@
-// The confusion matrix of the latest training events, and what the model holds.
+// How each class fares on the latest training events, and what the model holds.
 
 import { byId, html, render, say } from "./dom.js";
 import { count, percent, plural } from "./format.js";
-import { bar, hue } from "./labels.js";
+import { bar, breakable, hue } from "./labels.js";
 
-const MOST_CLASSES = 8;
+const MATRIX = { classes: 5, letters: 42 }; // with more, its headings could not be read
 
-export function show({ recent, model }) {
+export function show({ recent, model, process }) {
   const held = Object.entries(model?.classes ?? {});
   const most = Math.max(...held.map(([, examples]) => examples));
   byId("examples-title").hidden = !held.length;
   render(byId("examples"), held, () => held.map(([label, n]) => bar(label, n / most, count(n))));
 
-  byId("quality-empty").hidden = Boolean(recent);
   byId("matrix").hidden = !recent;
   if (!recent) {
-    say(byId("quality-note"), "");
+    const coming = "Each new training event is predicted before it is learned, and scored here.";
+    say(byId("quality-note"), `Nothing is scored yet. ${coming} Weak labels are never scored.`);
     return;
   }
-  const size = (label) =>
-    Object.hasOwn(recent.classes, label) ? recent.classes[label].examples : 0;
-  const all = Object.keys(Object.values(recent.confusion)[0]);
-  const labels = all
-    .toSorted((a, b) => size(b) - size(a))
-    .slice(0, MOST_CLASSES)
-    .sort();
-  render(byId("matrix"), recent, () => matrix(recent, labels, labels.filter(size)));
-  const left =
-    all.length > labels.length
-      ? ` The ${labels.length} largest of ${all.length} classes are shown.`
-      : "";
+  const guesses = Object.keys(Object.values(recent.confusion)[0]).sort();
+  const truths = Object.keys(recent.classes).sort();
+  const longest = Math.max(...guesses.map((label) => label.length));
+  const fits = guesses.length <= MATRIX.classes && longest * (guesses.length + 1) <= MATRIX.letters;
+  render(byId("matrix"), recent, () => (fits ? matrix : list)(recent, truths, guesses));
+  const scored = plural(recent.examples, process.replay ? "replayed post" : "training event");
   say(
     byId("quality-note"),
-    `The last ${plural(recent.examples, "training event")}, each predicted before it was learned.${left}`,
+    `The last ${scored}, each predicted before it was learned. Always guessing the largest ` +
+      `class would get ${percent(recent.majority_baseline)} right.`,
   );
 }
 
-function matrix({ confusion, classes }, guesses, truths) {
-  const heading = (label, scope) => html("th", { scope, title: label, ...hue(label) }, label);
+const heading = (label, scope) => html("th", { scope, ...hue(label) }, breakable(label));
+const column = (text, kind = false) => html("th", { scope: "col", class: kind }, text);
+
+function matrix({ confusion, classes }, truths, guesses) {
   const cell = (truth, guess) => {
     const n = confusion[truth][guess];
     const kind = truth === guess ? "cell right" : "cell";
@@ -50,19 +47,40 @@ function matrix({ confusion, classes }, guesses, truths) {
     html(
       "tr",
       {},
-      html("th", { class: "corner", scope: "col" }, "True"),
+      column("True", "corner"),
       guesses.map((label) => heading(label, "col")),
-      html("th", { scope: "col" }, "Recall"),
+      column("Recall"),
     ),
   );
-  const rows = truths.map((truth) =>
+  const row = (truth) =>
     html(
       "tr",
       {},
       heading(truth, "row"),
       guesses.map((guess) => cell(truth, guess)),
       html("td", {}, percent(classes[truth].recall)),
-    ),
-  );
-  return html("table", {}, head, html("tbody", {}, rows));
+    );
+  return html("table", { class: "confusion" }, head, html("tbody", {}, truths.map(row)));
+}
+
+/** A row for each class, with its commonest mistake in place of a column for every other. */
+function list({ confusion, classes }, truths) {
+  const row = (truth) => {
+    const { recall, examples } = classes[truth];
+    const [other, times] = Object.entries(confusion[truth])
+      .filter(([guess]) => guess !== truth)
+      .reduce((worst, each) => (each[1] > worst[1] ? each : worst), [null, 0]);
+    return html(
+      "tr",
+      hue(truth),
+      heading(truth, "row"),
+      html("td", {}, percent(recall), html("span", { class: "meter", "--share": recall })),
+      html("td", { class: "note" }, `of ${count(examples)}`),
+      times > 0 &&
+        html("td", { class: "note mistake" }, `${count(times)} taken for `, breakable(other)),
+    );
+  };
+  const head = html("tr", {}, column("Class", "corner"), column("Recall"), column("Scored"));
+  const body = html("tbody", {}, truths.map(row));
+  return html("table", { class: "by-class" }, html("thead", {}, head), body);
 }

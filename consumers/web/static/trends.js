@@ -1,131 +1,144 @@
-// Each class's volume or share over time, with its spikes and rising words.
+// Each class's volume or share over the period.
 
 import { get, latestOnly } from "./api.js";
-import { barAt, bars, roundUp } from "./chart.js";
-import { byId, html, render, say, svg } from "./dom.js";
-import * as feed from "./feed.js";
-import { clock, compact, count, duration, percent, plural } from "./format.js";
-import { chip, hue } from "./labels.js";
+import { roundUp } from "./chart.js";
+import { byId, html, render, say } from "./dom.js";
+import { MINUTE, duration, plural, span, sum } from "./format.js";
+import { now, range } from "./range.js";
+import * as spikes from "./spikes.js";
+import { fillRow, newRow, spikesOf, unknownBars } from "./trend-row.js";
+import { showPreset, showRange, view } from "./view.js";
 
 const FEW = 6; // classes shown until all are asked for
 const SLIGHT = 0.02; // a smaller share of posts without a label gets a note, and no chart
+const UNLABELLED = "";
 
-export let latest = null;
-
-let rows = new Map(); // by label; kept between refreshes, so that their buttons keep the focus
+let report = null;
+let archive = null;
+let rows = new Map(); // by label; kept between refreshes, so that a drag survives one
 let pointed = null; // the bar under the pointer
+let pressed = null; // the bar at which a drag began
 let expanded = false;
 
-const chosen = (name) => document.querySelector(`input[name=${name}]:checked`).value;
-const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+export const configure = (status) => ({ archive } = status);
+
+export const labels = () => [...(report?.classes.keys() ?? [])];
 
 export const refresh = latestOnly(
-  () => get("page/trends", { window: chosen("window") }),
-  (report) => {
-    latest = report;
+  () => {
+    const { start, end, step } = range();
+    return get("page/trends", { start, end, step });
+  },
+  (answer) => {
+    report = { ...answer, classes: new Map(Object.entries(answer.classes)) };
+    spikes.show(report);
     draw();
+  },
+  (error) => {
+    if (!error.ours) return; // the banner says that the process is gone
+    [report, rows] = [null, new Map()];
+    render(byId("trend-rows"), [], () => []);
+    byId("trends-footer").hidden = true;
+    byId("trends-empty").hidden = false;
+    say(byId("trends-empty"), error.message);
   },
 );
 
-function draw() {
-  if (!latest) return;
-  const unlabelled = latest.classes.find(({ label }) => label === null);
-  const slight =
-    unlabelled && !unlabelled.spikes.length && sum(unlabelled.counts) < SLIGHT * sum(latest.totals);
-  const all = latest.classes
-    .filter((each) => !(slight && each === unlabelled))
-    .sort(
-      (a, b) =>
-        Boolean(b.spikes.length) - Boolean(a.spikes.length) || sum(b.counts) - sum(a.counts),
-    );
-  // Chosen by size, but listed by name: rows must not swap places under the reader.
-  const classes = all
-    .slice(0, expanded ? all.length : FEW)
-    .sort((a, b) => (a.label === null) - (b.label === null) || (a.label < b.label ? -1 : 1));
-  rows = new Map(classes.map(({ label }) => [label, rows.get(label) ?? newRow(label)]));
-  render(byId("trend-rows"), [...rows.keys()], () => [...rows.values()].map((row) => row.node));
-  const top = roundUp(Math.max(...classes.flatMap((each) => each.counts), 1));
-  for (const each of classes) fillRow(rows.get(each.label), each, top);
+const selection = () =>
+  pointed === null || pointed >= report.totals.length
+    ? null
+    : { first: Math.min(pointed, pressed ?? pointed), last: Math.max(pointed, pressed ?? pointed) };
 
-  byId("trends-empty").hidden = all.length > 0;
-  byId("trends-footer").hidden = all.length === 0;
-  const measure = chosen("measure") === "share" ? "Share of the posts" : "Posts";
-  const aside = slight ? ` ${plural(sum(unlabelled.counts), "post")} got no label.` : "";
-  say(byId("trends-note"), `${measure} in each ${duration(latest.step)}. ▲ marks a spike.${aside}`);
-  byId("trends-more").hidden = all.length <= FEW;
-  say(byId("trends-more"), expanded ? "Show fewer" : `Show all ${all.length}`);
-}
+const timesOf = ({ first, last }) => [
+  report.start + first * report.step,
+  Math.min(report.start + (last + 1) * report.step, report.end),
+];
 
-function newRow(label) {
-  const point = (bar) => {
+const pointer = {
+  point(bar) {
     if (bar === pointed) return;
     pointed = bar;
+    if (bar === null) pressed = null;
     draw();
-  };
-  const chart = svg("svg", {
-    role: "img",
-    onpointermove: (event) => {
-      const { left, width } = chart.getBoundingClientRect();
-      point(barAt(event.clientX - left, width, latest.totals.length));
-    },
-    onpointerleave: () => point(null),
-  });
-  const [figure, note] = [html("p", { class: "figure" }), html("p", { class: "note" })];
-  const [risers, spike] = [
-    html("span", { class: "risers" }),
-    html("span", { class: "spike-note" }),
-  ];
-  const node = html(
-    "div",
-    { class: "trend", ...hue(label) },
-    html("div", { class: "summary" }, chip(label), figure, note),
-    chart,
-    html("div", { class: "signals" }, risers, spike),
-  );
-  return { node, chart, figure, note, risers, spike };
+  },
+  press(bar) {
+    pointed = pressed = bar;
+    draw();
+  },
+  // A click opens a spike, or zooms in. A finger has no hover, so its tap reads a bar instead.
+  release(bar, label, byTouch) {
+    const selected = pressed !== null && selection();
+    pressed = null;
+    if (!selected) return;
+    const isClick = selected.first === selected.last;
+    const spike = spikesOf(label, report).find(({ first, last }) => first <= bar && bar <= last);
+    if (isClick && spike) spikes.open(spike.id);
+    else if (!(isClick && byTouch)) {
+      const [start, end] = timesOf(selected);
+      pointed = null;
+      showRange(Math.floor(start / MINUTE) * MINUTE, Math.ceil(end / MINUTE) * MINUTE);
+    }
+  },
+};
+
+function draw() {
+  if (!report) return;
+  const size = (label) => sum(report.classes.get(label) ?? []);
+  const hasSpike = (label) => report.spikes.some((spike) => spike.label === label);
+  const slight = size(UNLABELLED) < SLIGHT * sum(report.totals) ? size(UNLABELLED) : 0;
+  const all = [...report.classes.keys()]
+    .filter((label) => !(slight && label === UNLABELLED))
+    .sort((a, b) => hasSpike(b) - hasSpike(a) || size(b) - size(a));
+  // Chosen by size, but listed by name: rows must not swap places under the reader.
+  const labels = all
+    .slice(0, expanded ? all.length : FEW)
+    .sort((a, b) => (a === UNLABELLED) - (b === UNLABELLED) || (a < b ? -1 : 1));
+  rows = new Map(labels.map((label) => [label, rows.get(label) ?? newRow(label, pointer)]));
+  render(byId("trend-rows"), labels, () => [...rows.values()].map((row) => row.node));
+  const share = byId("measure").querySelector(":checked").value === "share";
+  const top = roundUp(Math.max(...labels.flatMap((label) => report.classes.get(label)), 1));
+  const selected = selection();
+  for (const row of rows.values()) fillRow(row, report, selected, share ? null : top);
+
+  byId("trends-empty").hidden = all.length > 0;
+  if (!all.length) drawEmpty();
+  byId("trends-footer").hidden = all.length === 0;
+  drawLegend(share, slight, selected);
+  byId("trends-more").hidden = all.length <= FEW;
+  say(byId("trends-more"), expanded ? "Show fewer" : `Show all ${all.length} classes`);
 }
 
-function fillRow(row, { label, counts, spikes, rising }, top) {
-  const { start, step, totals } = latest;
-  const when = (bar) => clock(start + bar * step, step < 60);
-  const [posts, all] =
-    pointed === null ? [sum(counts), sum(totals)] : [counts[pointed], totals[pointed]];
-  say(row.figure, all ? percent(posts / all) : "–");
-  say(row.note, plural(posts, "post") + (pointed === null ? "" : ` at ${when(pointed)}`));
-
-  const share = chosen("measure") === "share";
-  const picture = {
-    width: row.chart.getBoundingClientRect().width,
-    values: share ? counts.map((n, bar) => n / (totals[bar] || 1)) : counts,
-    top: share ? 1 : top,
-    topText: share ? "100%" : compact(top),
-    spikes: spikes.map((spike) => spike.bar),
-    pointed,
-    start,
-    step,
-  };
-  render(row.chart, picture, () => bars(picture));
-  const summary = `${plural(sum(counts), "post")}, ${plural(spikes.length, "spike")}`;
-  row.chart.setAttribute("aria-label", `${label ?? "No label"} over time: ${summary}`);
-
-  const spike = spikes.find(({ bar }) => bar === pointed) ?? spikes.at(-1);
-  say(row.spike, spike ? `▲ Spike at ${when(spike.bar)}: ${describe(spike)}` : "");
-  render(row.risers, rising, () => [
-    rising.length ? "Rising" : "No rising words",
-    rising.map((word) =>
-      html("button", { type: "button", onclick: () => feed.filter(label, word) }, word),
-    ),
+function drawLegend(share, unlabelled, selected) {
+  const measure = `${share ? "Share of the posts" : "Posts"} in each ${duration(report.step)}.`;
+  const text = selected
+    ? span(...timesOf(selected))
+    : `${measure} Drag to zoom.` + (unlabelled ? ` ${plural(unlabelled, "post")} got no label.` : "");
+  const unknown = unknownBars(report).includes(true);
+  render(byId("trends-note"), [text, unknown], () => [
+    html("span", { class: selected ? "pointed" : false }, text),
+    unknown && html("span", { class: "unknown-key" }, "Unknown: nobody was watching"),
   ]);
 }
 
-const describe = ({ kind, value, usual }) =>
-  kind === "share"
-    ? `${percent(value)} of posts, usually ${percent(usual)}`
-    : `${plural(value, "post")}, usually ${count(usual)}`;
+function drawEmpty() {
+  const unknown = unknownBars(report);
+  const watched = report.known.includes(true);
+  let text = "No posts in this period.";
+  if (report.start > now) text = "This period has not begun.";
+  else if (!watched) text = "Unknown: nobody was watching in this period.";
+  else if (unknown.includes(true)) {
+    const seconds = report.known.filter(Boolean).length * report.step;
+    text = `No posts in the ${duration(seconds)} that were watched. The rest is unknown.`;
+  }
+  const others = archive?.first !== null && view.last !== "all";
+  render(byId("trends-empty"), [text, others], () => [
+    html("p", {}, text),
+    others &&
+      html("button", { type: "button", onclick: () => showPreset("all") }, "Show all time"),
+  ]);
+}
 
-byId("trends").addEventListener("change", ({ target }) =>
-  target.name === "window" ? refresh() : draw(),
-);
+byId("measure").addEventListener("change", draw);
 byId("trends-more").addEventListener("click", () => {
   expanded = !expanded;
   draw();

@@ -15,7 +15,7 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 def starts_arff(start: str) -> bool:
-    return _START.match(start) is not None
+    return _START.match(start.replace("\r", "\n")) is not None
 
 
 def arff_lines(source: Lines) -> Iterator[list[str]]:

@@ -22,6 +22,7 @@ _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1\x15", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _LONGEST_START = 2**17  # characters after which the first line's end is not waited for
 _JSON_LINE = re.compile(r"""\s*\{(\s*["']|.*\}[ \t]*(\r|\n|$))""")
 _NESTED_OBJECT = re.compile(r'\s*\{\s*"[^"]*"\s*:\s*[\[{]')
+_COMMENTED_DOCUMENT = re.compile(r"\s*+((```|//|/\*|#).*+\s*+)++(\[|\{\s*\n)")
 _FASTTEXT_LABEL = re.compile(r"(^|\s)__label__\S")
 
 
@@ -50,6 +51,8 @@ class Recogniser:
         may_be_json = not stated and form in (None, "jsonl")
         if form == "json" or (may_be_json and starts_document(self._start, named_json)):
             return self._documents()
+        if may_be_json and named_json and _COMMENTED_DOCUMENT.match(self._start):
+            return self._documents()  # to be refused as JSON, and not read as a post a line
         if form is None and self._is_data_frame():
             return self._documents()
         if form is None and starts_arff(self._start):

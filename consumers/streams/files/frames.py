@@ -20,13 +20,15 @@ def frame_records(document: object, reading: Reading) -> Iterable[object] | None
         aligned = len(set(map(len, parts))) == 1
         is_table = aligned and _names_text(document, reading)
         return _zipped(document, zip(*parts, strict=True)) if is_table else None
-    if not (_all_are(dict, parts) and all(part.keys() == parts[0].keys() for part in parts)):
+    if not _all_are(dict, parts):
         return None
-    several = len(parts) > 1  # a single object under a key is more likely an envelope
+    # Rows are told by their numbers. Without those, an envelope must not pass for a table.
+    several = len(parts) > 1 and all(part.keys() == parts[0].keys() for part in parts)
     if _are_numbers(document) or (several and _names_text(parts[0], reading)):  # orient="index"
         return parts
-    if _are_numbers(parts[0]) or (several and _names_text(document, reading)):  # the default
-        return _zipped(document, ([part[key] for part in parts] for key in parts[0]))
+    index = dict.fromkeys(key for part in parts for key in part)
+    if _are_numbers(index) or (several and _names_text(document, reading)):  # the default orient
+        return _zipped(document, ([part.get(key) for part in parts] for key in index))
     return None
 
 

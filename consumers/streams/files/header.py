@@ -60,8 +60,9 @@ def has_row_names(header: Row, rows: list[Row], quoted: bool) -> bool:
     """R writes each row's name first, and gives that column no place in the header."""
     rows = [row for row in rows if any(row) and row != header]
     longer = [row for row in rows if len(row) == len(header) + 1]
+    past_the_names = max((n for n, name in enumerate(header, 1) if name), default=0)
     # A few lines are neither, where a text has line breaks.
-    if len(longer) <= len(rows) / 2 or not any(row[-1] for row in longer):
+    if len(longer) <= len(rows) / 2 or not any(row[past_the_names] for row in longer):
         return False
     names = [row[0] for row in longer if row[0]]
     if len(set(names)) < len(names):

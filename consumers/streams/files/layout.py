@@ -13,6 +13,7 @@ from .header import Header, Row, first_row, has_row_names, named_header
 
 _SEPARATORS = ",\t;|"
 _LONGEST_LINE = 100_000  # characters that are looked at
+_QUOTED_HEADER = re.compile(r'".*"[\s,;|]*')
 _R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')  # write.table parts cells with a space
 
 
@@ -43,7 +44,7 @@ def find_layout(name: str, lines: list[str], options: ReadOptions, form: str | N
         separator = max(tables, key=lambda separator: _regularity(tables[separator], separator))
         first, is_header = first_row(tables[separator], reading)
     rows = tables[separator]
-    quoted = is_header and lines[first].startswith('"') and lines[first].rstrip().endswith('"')
+    quoted = is_header and _QUOTED_HEADER.fullmatch(lines[first]) is not None
     if is_header and has_row_names(rows[first], rows[first + 1 :], quoted):
         rows[first].insert(0, "")
     return _layout(name, rows, first, is_header, options, separator, quoted)

@@ -102,6 +102,7 @@ SAME = {
     ),
     "cover.xlsx": workbook(Cover=[["Summary", 3]], Posts=[[None, *row] for row in SHEET]),
     "a.arff": ARFF,
+    "old-mac.arff": ARFF.replace("\n", "\r"),
     **{
         f"{orient}-{indent}.json": FRAME.to_json(orient=orient, indent=indent)
         for orient in ("columns", "index", "split", "table", "records")
@@ -189,6 +190,7 @@ REFUSED = {
     "cut.parquet": (SAME["a.parquet"][:-20], "unfinished Parquet"),
     "cut.xlsx": (SAME["a.xlsx"][:-200], "damaged spreadsheet"),
     "cut.json": (json.dumps(RECORDS)[:-1], "not valid JSON"),
+    "commented.json": ("// exported\n" + json.dumps(RECORDS), "not valid JSON.*line 1"),
     "a.zip": (archive("zip"), "zip archive.*Unpack"),
     "a.tar.gz": (archive("tar"), "tar archive.*Unpack"),
     "a.pkl": (pickle.dumps(RECORDS, 4), "pickle.*read_pickle"),

@@ -33,6 +33,7 @@ def test_the_row_names_of_r_are_no_column_of_the_header(tmp_path, separator):
         ("id,label,text\n1,a,so, so\n2,b,no, no\n", [("1", "so, so", "a"), ("2", "no, no", "b")]),
         ("label,text\n0,so, so\n1,no, no\n", [(None, "so, so", "0"), (None, "no, no", "1")]),
         ("label,text\n1,so,\n2,no,\n", [(None, "so", "1"), (None, "no", "2")]),
+        ('"label","text",\n"1","a","so",\n', [(None, "so", "a")]),
         ("id\ttext\tlabel\n1\t70\tso\ta\n2\t71\tno\tb\n", [("70", "so", "a"), ("71", "no", "b")]),
         (
             '"text"\t"label"\n"x"\t"so"\t"a"\n"y"\t"no"\t"b"\n',

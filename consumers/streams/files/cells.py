@@ -3,13 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
 
 _FORMULA = re.compile(r"[\t\r]|(\s*|'+)[=+\-@]")
 _GUARD = re.compile(r"^'(?='*[=+\-@])")
+_ANY_GUARD = re.compile(r"\n''*[=+\-@]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _EXACT_BELOW = 1e15  # a spreadsheet keeps 15 digits of a number
@@ -25,10 +26,12 @@ def spreadsheet_cell(value: Any) -> Any:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def cell_value(cell: str) -> str:
-    """Without that apostrophe, so that our own CSV can be corrected and trained on."""
-    cell = cell.strip()
-    return _GUARD.sub("", cell) if cell.startswith("'") else cell
+def cell_values(column: Iterable[str]) -> list[str]:
+    """Trimmed, and without that apostrophe, so that our own CSV can be corrected and trained on."""
+    cells = list(map(str.strip, column))
+    if not _ANY_GUARD.search("\n".join(["", *cells])):
+        return cells
+    return [_GUARD.sub("", cell) if cell.startswith("'") else cell for cell in cells]
 
 
 def cell_text(value: object) -> str:

@@ -88,9 +88,14 @@ def _column(
 
 
 def _are_rival_labels(matches: list[str]) -> bool:
-    """`label` beats every other name. Beside a stance, the target is what the stance is on."""
+    """`label` beats every other name, and `stance` yields to those likelier than it.
+
+    Beside a stance, the target is what the stance is on.
+    """
     names = list(map(fields.simplify, matches))
-    return len(names) > 1 and names[0] != "label" and names != ["stance", "target"]
+    if names[0] == "label" or names == ["stance", "target"]:
+        return False
+    return any(name != "stance" for name in names[1:])
 
 
 def describe_columns(

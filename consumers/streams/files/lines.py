@@ -72,12 +72,15 @@ class Lines:
 
     def add(self, text: str) -> None:
         """Cut text that was read from the file into lines."""
+        if "\r" in text:  # looking is far quicker than replacing nothing
+            text = text.replace("\r\n", "\n")
         if "\r" in text:  # Python's csv module, misused on Windows, ends lines with CR CR LF
-            text = text.replace("\r\r\n", "\n\n").replace("\r\n", "\n")
+            text = text.replace("\r\n", "\n\n")
         if self._cr_ends_lines is None and ("\r" in text or "\n" in text):
             first_is_cr = "\r" in text.partition("\n")[0]
             self._cr_ends_lines = first_is_cr and text.count("\r") > text.count("\n")
-        text = text.replace("\r", "\n" if self._cr_ends_lines else "\r\n")
+        if "\r" in text:
+            text = text.replace("\r", "\n" if self._cr_ends_lines else "\r\n")
         lines = (self._partial + text).split("\n")
         # Cut just past the limit: enough to be rejected, and an endless line takes no memory.
         if max(map(len, lines)) > self._longest:
@@ -112,7 +115,9 @@ class Lines:
 def checksum(lines: list[str], before: int = 0) -> int:
     if not lines:
         return before
-    text = "\n".join([*lines, ""]).replace("\r", "")
+    text = "\n".join([*lines, ""])
+    if "\r" in text:
+        text = text.replace("\r", "")
     return zlib.crc32(text.encode("utf-8", "surrogatepass"), before)
 
 

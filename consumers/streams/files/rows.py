@@ -51,8 +51,11 @@ class _Cutter:
         """Each line is first cut by itself, which is quick and right for nearly all."""
         separator, width, one_line = self._separator, self._width, self._one_line
         single = [one_line(line) if '"' in line else line.split(separator) for line in block]
+        has_bare_crs = "\r" in "".join(block)
+        if set(map(len, single)) == {width} and not has_bare_crs:
+            return Rows(single, range(len(block)), len(block))
         odd = [at for at, cells in enumerate(single) if len(cells) != width]
-        if "\r" in "".join(block):
+        if has_bare_crs:
             odd = sorted({*odd, *(at for at, line in enumerate(block) if line.endswith("\r"))})
         rows: list[list[str]] = []
         starts: list[int] = []

@@ -10,7 +10,7 @@ from ...events import fields
 from ...events.shapes import Example
 from ...settings.groups import Reading
 from ..records import Batch
-from .cells import cell_value
+from .cells import cell_values
 from .layout import Layout
 from .lines import Lines
 from .rows import Rows, cut_rows
@@ -55,9 +55,7 @@ class Table:
         def column(role: str) -> list[str]:
             if role not in columns:
                 return [""] * len(rows)
-            cells = list(map(str.strip, map(itemgetter(columns[role]), rows)))
-            is_guarded = "\n'" in "\n".join(["", *cells])
-            return list(map(cell_value, cells)) if is_guarded else cells
+            return cell_values(map(itemgetter(columns[role]), rows))
 
         columns = self.layout.columns
         ids = column("id")

@@ -150,6 +150,12 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, texts, separator, quo
             "--text-field: 'body'. Other candidates for --label-field: 'mood'.",
         ),
         (
+            "text,sentiment,stance\nso so,a,b\n",
+            {},
+            "the text is 'text', the label is 'sentiment', there is no id. "
+            "Other candidates for --label-field: 'stance'.",
+        ),
+        (
             "a,b c\na,d e\n",
             BY_NUMBER,
             "the text is column 2, the label is column 1, there is no id, no header.",

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import logging
 import threading
 import time
 import uuid
@@ -24,7 +25,9 @@ QUICK_FAILOVER = {
 
 
 def _config(servers, **more):
-    return {"bootstrap.servers": servers, "log_level": 0, "reconnect.backoff.max.ms": 500} | more
+    quick = {"reconnect.backoff.max.ms": 500, "retry.backoff.ms": 10, "socket.nagle.disable": True}
+    ours = {"bootstrap.servers": servers, "log_level": 0, "allow.auto.create.topics": False}
+    return ours | quick | more
 
 
 @functools.cache
@@ -77,7 +80,7 @@ class Topic:
 
     def delete(self):
         _result(self._admin.delete_topics([self.name]))
-        until(lambda: self.name not in self._admin.list_topics(timeout=30).topics)
+        until(lambda: not self.exists())
 
     def add_partition(self):
         self.partitions += 1
@@ -151,6 +154,18 @@ class Topic:
         self.send(messages, producer=producer)
         (producer.commit_transaction if commit else producer.abort_transaction)(60)
 
+    def hold_offsets(self, group):
+        """Begin a transaction that commits an offset for the group. Returns its producer."""
+        producer = self.producer(**{"transactional.id": uuid.uuid4().hex})
+        producer.init_transactions(60)
+        producer.begin_transaction()
+        metadata = _outsider(self.servers, group).consumer_group_metadata()
+        producer.send_offsets_to_transaction([ck.TopicPartition(self.name, 0, 1)], metadata, 60)
+        return producer
+
+    def exists(self):
+        return self.name in self._admin.list_topics(timeout=30).topics
+
     @contextlib.contextmanager
     def traffic(self, events):
         """Send about 500 events a second during the block. Yields the list of those sent."""
@@ -203,6 +218,45 @@ class Topic:
             return [found[at].result().offset for at in sorted(found, key=lambda at: at.partition)]
 
         return _answered(ask)
+
+
+@contextlib.contextmanager
+def acls(servers, user, *grants):
+    """During the block the user has these: each a kind of resource, an operation and a name.
+
+    A name that ends in * is a prefix.
+    """
+    rules = [
+        (kind, name.rstrip("*"), pattern, f"User:{user}", "*", operation, "allow")
+        for kind, operation, name in grants
+        for pattern in ["prefixed" if name.endswith("*") else "literal"]
+    ]
+    client, filters = _admin(servers), [admin.AclBindingFilter(*rule) for rule in rules]
+
+    def in_force():
+        return [bool(client.describe_acls(each).result(60)) for each in filters]
+
+    for future in client.create_acls([admin.AclBinding(*rule) for rule in rules]).values():
+        future.result(60)
+    until(lambda: all(in_force()))
+    try:
+        yield
+    finally:
+        for future in client.delete_acls(filters).values():
+            future.result(60)
+        until(lambda: not any(in_force()))
+
+
+@contextlib.contextmanager
+def warnings_of():
+    """Yields a list of the warnings that stream-nb logs in this process during the block."""
+    warnings, handler = [], logging.Handler(logging.WARNING)
+    handler.emit = lambda record: warnings.append(record.getMessage())
+    logging.getLogger("stream_nb").addHandler(handler)
+    try:
+        yield warnings
+    finally:
+        logging.getLogger("stream_nb").removeHandler(handler)
 
 
 def ids_of(events):

@@ -53,7 +53,7 @@ class SnapshotTopic:
 
     def publish(self, snapshot: Snapshot, sink: TopicSink) -> None:
         checkpoint = Checkpoint.of(snapshot)
-        rank, identity = checkpoint.rank, getattr(checkpoint, "identity", None)
+        rank, identity = checkpoint.rank, checkpoint.identity
         self._read_before_writing(identity)
         best = self._assembler.best
         if best and best[0].rank >= rank:

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -209,3 +210,59 @@ def test_attempts_to_connect_during_an_outage_leave_nothing_open(client, caplog,
     finally:
         gc.enable()
     assert after < before + 20  # other tests' clients come and go
+
+
+def test_a_log_that_was_truncated_and_refilled_is_a_gap(cli, spawn, kafka, tmp_path):
+    """The broker comes back with less than it had, as a replica does in an unclean election."""
+    events = [{"text": event["text"], "label": event["label"]} for event in EVENTS[:350]]
+    refills = {"longer": events[200:], "as-long": events[200:300], "shorter": events[200:250]}
+    topics = {name: Topic(kafka.address, 1).send(events[:100]) for name in refills}
+    logs = [next(kafka.folder.glob(f"topics/{each.name}-0/*.log")) for each in topics.values()]
+    sizes = [log.stat().st_size for log in logs]
+    for topic in topics.values():
+        topic.send(events[100:200])
+    intact = Topic(kafka.address, 1).send(events[:200])
+    longer, outputs = topics["longer"], {client: Topic(kafka.address, 1) for client in CLIENTS}
+
+    def train(topic, model, client, *more):
+        return "train", topic, "--model", model, "--client", client, "--group", model, *more
+
+    def label(client):
+        options = "--model", "longer", "--client", client, "--until-end"
+        return "label", longer, "--to", outputs[client], *options
+
+    def run_all(commands, code=0):
+        daemons = [spawn(*command) for command in commands]
+        for daemon in daemons:
+            daemon.wait(code)
+        return [daemon.log for daemon in daemons]
+
+    everything = topics | {"intact": intact}
+    run_all(train(topic, name, CLIENTS[0], "--until-end") for name, topic in everything.items())
+    run_all(map(label, CLIENTS))
+    running = [spawn(*train(longer, f"running-{client}", client)) for client in CLIENTS]
+    until(lambda: all(longer.committed(f"running-{client}") == [200] for client in CLIENTS))
+    with suspended(*(daemon.process for daemon in running)):
+        kafka.kill()
+        for log, size in zip(logs, sizes, strict=True):
+            os.truncate(log, size)
+        kafka.start()
+        for name, topic in topics.items():
+            topic.send(refills[name])
+        intact.send(events[200:])
+
+    complaint = "has lost its last 100 messages, already read"
+    for daemon in running:
+        daemon.wait(1)
+        assert complaint in daemon.log
+    cases = [(name, client) for name in everything for client in CLIENTS]
+    for name, client in cases:
+        shutil.copytree(tmp_path / name, tmp_path / f"{name}-{client}")
+    commands = [train(everything[n], f"{n}-{client}", client, "--until-end") for n, client in cases]
+    cut, whole = commands[: -len(CLIENTS)], commands[-len(CLIENTS) :]
+    assert all(complaint in log and "--accept-gaps" in log for log in run_all(cut, code=1))
+    run_all([*((*command, "--accept-gaps") for command in cut), *whole, *map(label, CLIENTS)])
+    for name, client in cases:
+        expected = events[:200] + refills.get(name, events[200:])
+        assert digest(tmp_path / f"{name}-{client}") == digest_of(expected), (name, client)
+    assert [sum(output.ends()) for output in outputs.values()] == [350, 350]

@@ -7,8 +7,9 @@ import uuid
 
 import pytest
 
+from serving import Site
 from stream_nb import TextClassifier
-from support import Daemon, digest, digest_of, read_lines, sample_events, until
+from support import Daemon, digest, digest_of, learned, read_lines, sample_events, suspended, until
 from topics import QUICK_FAILOVER, Topic, both_clients, drained, group_of, ids_of, mirrored
 
 pytestmark = both_clients
@@ -93,17 +94,19 @@ def test_half_published_damaged_and_stale_snapshots_are_passed_over(
 
 
 def test_a_trainer_that_has_fallen_behind_does_not_publish(
-    spawn, broker, training, snapshots, train, client
+    cli, spawn, training, snapshots, train, client
 ):
-    events, slow = sample_events(300), Topic(broker)
-    stale = spawn("train", slow, "--model", "stale", "--publish", snapshots, "--client", client,
-                  "--snapshot-every", 0.1)  # fmt: skip
-    slow.send(events[:50])
-    until(lambda: snapshots.ends() != [0])
-    training.send(events[50:])
-    train("model")
-    ends = snapshots.ends()
-    slow.send(events[50:60])
+    events = sample_events(300)
+    training.send(events[:50])
+    stale = spawn("train", training, "--model", "stale", "--publish", snapshots, "--client", client,
+                  "--snapshot-every", 0.1, "--group", snapshots.name)  # fmt: skip
+    until(lambda: training.committed(snapshots.name) == training.ends() and snapshots.ends()[0])
+    with suspended(stale.process):  # its successor rolls the model back meanwhile
+        training.send(events[50:])
+        train("model")
+        cli("rollback", "--model", "model")
+        train("model")
+        ends = snapshots.ends()
     stale.says("Not publishing")
     stale.stop()
     assert snapshots.ends() == ends
@@ -182,3 +185,33 @@ def test_three_labellers_with_no_shared_disk_agree_with_the_trainer(
     for labeller in others:
         labeller.stop()
         assert "Labelled" in labeller.log
+
+
+def test_chunks_are_cut_to_fit_a_narrow_topic(cli, broker, training, train, client):
+    training.send(sample_events(100))
+    narrow = Topic(broker, 1, {"max.message.bytes": "10000"})
+    train("model", narrow)
+    report = cli("inspect", "--model", narrow, "--json", "--client", client).stdout
+    assert json.loads(report)["digest"] == digest_of(sample_events(100))
+
+
+def test_another_models_topic_is_refused_at_the_start_and_later(
+    cli, spawn, broker, tmp_path, training, snapshots, train, published, client
+):
+    events, other, aside = sample_events(800), Topic(broker), Topic(broker, 1)
+    ours = "train", other, "--model", "ours", "--client", client, "--publish", snapshots
+    trainer = spawn(*ours, "--snapshot-every", 0.1, "--http", 0)
+    Site(trainer).ready()  # it has found the topic empty
+    training.send(events[:500])
+    train("theirs")
+    other.send(events[500:])
+    trainer.wait(1)
+    assert "another model" in trainer.log
+    assert "another model" in cli(*ours, "--until-end", code=1).stderr
+    assert learned(tmp_path / "ours") <= 300
+
+    # Had both published at the same moment, the first would keep the topic.
+    other.send(sample_events(1200)[800:])
+    cli(*ours[:-1], aside, "--until-end")
+    snapshots.send([(message.key(), message.value()) for message in aside.messages()])
+    assert published() == digest_of(events[:500])

@@ -1,10 +1,18 @@
 """The Admin protocol on confluent-kafka."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from typing import TypeVar
 
-from confluent_kafka import Consumer, IsolationLevel, KafkaError, TopicCollection, TopicPartition
+from confluent_kafka import (
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic, OffsetSpec
 
 from ..errors import Denied, Unavailable
@@ -54,13 +62,13 @@ class ConfluentAdmin:
 
     def committed(self, group: str, topic: str, partitions: list[int]) -> Offsets:
         wanted = [TopicPartition(topic, partition) for partition in partitions]
-        with translated():
-            found = self._offset_client(group).committed(wanted, TIMEOUT) if wanted else []
+        with self._offset_client(group, topic) as client:
+            found = client.committed(wanted, TIMEOUT) if wanted else []
         return {each.partition: each.offset for each in found if each.offset >= 0}
 
     def commit(self, group: str, topic: str, offsets: Offsets) -> None:
-        with translated():
-            self._offset_client(group).commit(offsets=located(topic, offsets), asynchronous=False)
+        with self._offset_client(group, topic) as client:
+            client.commit(offsets=located(topic, offsets), asynchronous=False)
 
     def create(self, topic: str, partitions: int, replicas: int, config: dict[str, str]) -> None:
         new = NewTopic(topic, partitions, replicas, config=config)
@@ -97,13 +105,15 @@ class ConfluentAdmin:
         )
         return {where.partition: at.offset for where, at in self._results(futures).items()}
 
-    def _offset_client(self, group: str) -> Consumer:
+    @contextlib.contextmanager
+    def _offset_client(self, group: str, topic: str) -> Iterator[Consumer]:
         """A consumer that never joins its group, and only reads or writes the offsets.
 
         The admin API's own calls for this crash the process if the group's coordinator has just
         left, as in any restart of a broker (librdkafka issue 5040).
         """
-        if group not in self._offset_clients:
+        client = self._offset_clients.get(group)
+        if client is None:
             ours = {
                 "group.id": group,
                 "enable.auto.commit": False,
@@ -111,10 +121,21 @@ class ConfluentAdmin:
                 "session.timeout.ms": int(TIMEOUT * 1000),  # these two bound a commit
                 "socket.timeout.ms": int(TIMEOUT * 1000),
             }
-            self._offset_clients[group] = Consumer(self._config | ours)
-        client = self._offset_clients[group]
-        # Polling empties its queue of log lines. A denied group shows only here.
-        while (event := client.poll(0)) is not None:
-            if denied := event.error() and Denied.found_in(event.error().name()):
-                raise denied
-        return client
+            with translated():
+                client = self._offset_clients[group] = Consumer(self._config | ours)
+            with contextlib.suppress(KafkaException):  # so that a denial shows within a second
+                client.committed([TopicPartition(topic, 0)], 0.7)
+        _raise_if_denied(client)
+        try:
+            with translated():
+                yield client
+        except Unavailable:
+            _raise_if_denied(client)
+            raise
+
+
+def _raise_if_denied(client: Consumer) -> None:
+    """Requests for a denied group only time out; the cause comes as an event, among log lines."""
+    while (event := client.poll(0)) is not None:
+        if denied := event.error() and Denied.found_in(event.error().name()):
+            raise denied

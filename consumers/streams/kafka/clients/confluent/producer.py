@@ -10,6 +10,7 @@ from ..errors import Unavailable
 from ..protocols import TIMEOUT, Membership, Offsets, Outgoing
 from .consumer import located
 from .errors import refusal, translated
+from .internals import cause_of_purge
 
 
 class ConfluentProducer:
@@ -21,11 +22,11 @@ class ConfluentProducer:
             if error and not failures:  # the first is the cause of the others
                 failures.append(error)
 
-        self._failures = failures
+        self._failures, self._transactional = failures, "transactional.id" in config
         with translated():
             self._producer = Producer(config | {"on_delivery": on_delivery})
             try:
-                if "transactional.id" in config:
+                if self._transactional:
                     self._producer.init_transactions(TIMEOUT * 2)
             except KafkaException:
                 del self._producer  # it would go on trying, and fence the next one with its id
@@ -57,7 +58,10 @@ class ConfluentProducer:
             while (waiting := self._producer.flush(0.001)) and time.monotonic() < deadline:
                 pass
         if self._failures:
-            raise refusal(self._failures.pop())
+            error = self._failures.pop()
+            if self._transactional and error.code() == KafkaError._PURGE_QUEUE:
+                error = cause_of_purge(self._producer) or error
+            raise refusal(error)
         return not waiting
 
     def begin(self) -> None:

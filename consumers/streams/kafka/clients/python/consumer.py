@@ -10,7 +10,7 @@ from kafka.structs import OffsetAndMetadata
 from ...position import LastRecord
 from ..protocols import TIMEOUT, LastRecords, Offsets, Polled, leader_epoch
 from .errors import translated
-from .internals import consumed_offsets, seek_with_epoch
+from .internals import consumed_offsets, keep_finished_joins, seek_with_epoch
 
 
 def committable(
@@ -30,6 +30,7 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._last_records: LastRecords = {}
         self._checked_epochs: dict[int, int] = {}  # by partition: the newest that was checked
         if member:
+            keep_finished_joins(consumer)
             consumer.subscribe([topic], listener=self)
 
     def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
@@ -53,9 +54,8 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         return {where.partition for where in self._consumer.assignment()}
 
     def poll(self, timeout: float, most: int) -> Polled:
-        # A join that completes between two polls is thrown away, and the group starts over.
         with translated():
-            polled = self._consumer.poll(500 if self._joining else timeout * 1000, most)
+            polled = self._consumer.poll(timeout * 1000, most)
         records: list[ConsumerRecord] = []
         partitions: list[int] = []
         for (_, partition), run in polled.items():

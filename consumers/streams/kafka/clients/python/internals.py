@@ -67,6 +67,28 @@ def seek_with_epoch(
     consumer._subscription.seek(partition, position)
 
 
+def keep_finished_joins(consumer: kafka.KafkaConsumer) -> None:
+    """Use a join that finishes between two polls.
+
+    The library throws it away and joins again, which starts another rebalance. With short polls,
+    or two members on one thread, the group then never settles.
+    """
+    coordinator = consumer._coordinator
+    join_group, join_and_sync = coordinator.join_group_async, coordinator._do_join_and_sync_async
+    finished: list[bytes] = []  # that join's assignment
+
+    async def join_group_async(timeout_ms: float | None = None) -> object:
+        task = coordinator._join_task
+        finished[:] = [task.value] if task is not None and task.succeeded() else []
+        return await join_group(timeout_ms=timeout_ms)
+
+    async def join_and_sync_async() -> object:
+        return finished.pop() if finished else await join_and_sync()
+
+    coordinator.join_group_async = join_group_async
+    coordinator._do_join_and_sync_async = join_and_sync_async
+
+
 def never_split_batches(producer: kafka.KafkaProducer) -> None:
     """Have a batch that is too large fail. Split, it can overtake others, and breaks `flush()`."""
     producer._sender._can_split = lambda batch, error: False

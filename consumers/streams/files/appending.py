@@ -18,7 +18,7 @@ from ...events.shapes import Example
 from ...settings.groups import Reading, Streaming
 from ..options import ReadOptions
 from ..records import Origins
-from .cells import spreadsheet_cell
+from .cells import cell_values, spreadsheet_cell
 from .ending import ending_problem, reads_back
 from .extensions import extension_format, is_unwritable
 from .layout import Layout
@@ -63,6 +63,14 @@ class ExampleFile:
     def check(self, example: Example) -> None:
         """Raise what `write` would raise because the file's form cannot hold such an example."""
         self._encoded([self._line(self._layout(), example)])
+
+    def stored_text(self, text: str) -> str:
+        """The text as a trainer will read it back. A table cannot keep every character."""
+        if not (layout := self._layout()):
+            return text
+        line = self._line(layout, Example(text, "1" if "id" in layout.columns else None))
+        cells = next(csv.reader([line], delimiter=layout.separator or ","))
+        return cell_values([cells[layout.columns["text"]]])[0]
 
     def write(self, records: Sequence[Example], origins: Origins | None = None) -> None:
         layout = self._layout()
@@ -143,7 +151,8 @@ class ExampleFile:
             if role in _by_role(example) and role not in layout.columns:
                 raise self._refusal(
                     f"it has no {role} column, so {consequence}. Add the column {role!r} to its "
-                    "header, or keep new labels in a JSON Lines file"
+                    "header and, if its rows have no ids, train a new model on it. Or keep new "
+                    "labels in a JSON Lines file"
                 )
         if not reads_back(line := _csv_line(row, layout), row, layout):
             # The lines of this text would pass for rows of their own.

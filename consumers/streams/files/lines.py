@@ -57,6 +57,7 @@ class Lines:
     def convert(self, lines: Iterator[list[str]]) -> None:
         """From now on the lines come from here. Such a file cannot be followed."""
         self._converted, self.file.follow = lines, False
+        self.waiting.clear()  # of any empty lines that came first
         self.fill(0)
 
     def fill(self, timeout: float) -> None:

@@ -10,7 +10,7 @@ from .opened import OpenFile
 if TYPE_CHECKING:
     import pyarrow
 
-_ROWS = 2000
+_ROWS, _BYTES = 2000, 2**23  # in a batch at most; rows can be large, as with images
 _BUFFER = 2**20  # bytes for each column; without it a whole row group is read at once
 
 
@@ -25,7 +25,10 @@ def parquet_lines(file: OpenFile) -> Iterator[list[str]]:
         ) from None
     try:
         reader = pyarrow.parquet.ParquetFile(file.raw, buffer_size=_BUFFER, pre_buffer=False)
-        for number, batch in enumerate(reader.iter_batches(_ROWS, use_threads=False)):
+        groups = map(reader.metadata.row_group, range(reader.num_row_groups))
+        size = sum(group.total_byte_size for group in groups)
+        rows = min(_BYTES * reader.metadata.num_rows // (size + 1) + 1, _ROWS)
+        for number, batch in enumerate(reader.iter_batches(rows, use_threads=False)):
             table = pyarrow.Table.from_batches([batch])
             while any(map(pyarrow.types.is_struct, table.schema.types)):
                 table = table.flatten()  # to columns such as post.body

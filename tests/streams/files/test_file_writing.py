@@ -84,6 +84,23 @@ def test_a_text_that_looks_like_rows_stays_one_example(tmp_path):
     assert read_events(path, path.read_bytes()) == ([(None, "a,good b,evil c", "good")], [])
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
+def test_the_stored_text_is_the_one_that_is_read_back(tmp_path, name):
+    file = ExampleFile(str(path := tmp_path / name), Reading())
+    file.create()
+    texts = [
+        " padded ",
+        "=1+1",
+        "\ttab\there",
+        'a\r\n"b"\rc\x07',
+        "a,x,,\n2,b,x,,\n3,c",
+        "a,x,,\nb",
+    ]
+    file.write([Example(text, "1", "x") for text in texts])
+    rows, _ = read_events(path, path.read_bytes())
+    assert [text for _, text, _ in rows] == list(map(file.stored_text, texts))
+
+
 def test_a_full_disk_leaves_no_half_line(tmp_path, monkeypatch):
     (path := tmp_path / "a.csv").write_text(TABLE)
     write = os.write

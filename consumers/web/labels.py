@@ -1,6 +1,8 @@
 """Labels given over HTTP. They go to the training stream, and reach the counts only from there."""
 
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -8,23 +10,26 @@ from starlette.exceptions import HTTPException
 from ..daemons.process import Process
 from ..daemons.threads import in_background
 from ..errors import CommandError, Rejection, Stopped
-from ..events.classes import Classes
 from ..events.shapes import Example
+from ..model.learner import Learner
+from ..review.training_file import TrainingFile
 from ..settings.groups import Reading
 from ..streams.addresses import Address
+from ..streams.files.address import FileAddress
 from ..streams.files.appending import ExampleFile, as_read
 from ..streams.kafka.address import TopicAddress
 from ..streams.opening import OpenStreams
 from ..streams.options import WriteOptions
 from ..streams.protocols import Sink
 
-_PATIENCE = 10  # seconds
+PATIENCE = 10  # seconds
 
 
 class LabelWriter:
     def __init__(self, process: Process, training: Address | None, streams: OpenStreams) -> None:
         self._model, self._health = process.model, process.health
         self._training, self._streams = training, streams
+        self.address = str(training)
         self._sink: Sink | None = None
         self._turn = threading.Lock()
 
@@ -45,56 +50,109 @@ class LabelWriter:
                 f"{source.name} is not followed, so a label added to it would not be read. "
                 "Use a JSON Lines or CSV file, and pass --follow.",
             )
-        if source.name in self._health.outages:
-            return HTTPException(503, "Kafka is unreachable. Try again once it is back.")
+        if cause := self._health.outages.get(source.name):
+            is_topic = isinstance(self._training, TopicAddress)
+            problem = "Kafka is unreachable" if is_topic else f"No label can be saved: {cause}"
+            return HTTPException(503, f"{problem.rstrip('.')}. Try again once it is back.")
         return None
 
-    def write(self, identity: str | None, text: str, label: object) -> dict[str, str | None]:
-        """Returns once the event is safe. What the trainer would reject is refused here."""
-        if obstacle := self.obstacle():
-            raise obstacle
-        learner, address = self._model.learner, str(self._training)
-        assert learner
-        reading, known = learner.checkpoint.reading, list(learner.classes.labels)
-        if not self._turn.acquire(timeout=_PATIENCE):
-            raise HTTPException(503, f"An earlier label is still waiting for {address}.")
-        example = Example(text, identity)
+    def admit(self, label: object) -> str:
+        """The class that a label stands for. What the trainer would reject is refused here."""
+        try:
+            return self._learner().classes.check(label)
+        except Rejection as rejection:
+            raise _unlearnable(rejection) from None
+
+    def can_hold(self, example: Example) -> bool:
+        """False if the stream is a table that lacks a column for this kind of event."""
+        if isinstance(self._training, TopicAddress):
+            return True
+        file = ExampleFile(self.address, self._learner().checkpoint.reading)
+        with self._refusing():
+            file.check(Example(example.text, label=example.label))
+        try:
+            file.check(example)
+        except CommandError:
+            return False
+        return True
+
+    def stored_text(self, text: str) -> str:
+        """The text as the trainer will read it. A table does not keep every character."""
+        if self.obstacle() or isinstance(self._training, TopicAddress):
+            return text
+        try:
+            return ExampleFile(self.address, self._learner().checkpoint.reading).stored_text(text)
+        except (CommandError, OSError):  # then no label can be written either
+            return text
+
+    def write(self, examples: Sequence[Example]) -> None:
+        """Returns once the events are safe."""
+        reading = self._learner().checkpoint.reading
+        if not self._turn.acquire(timeout=PATIENCE):
+            raise HTTPException(503, f"An earlier label is still waiting for {self.address}.")
 
         def work() -> None:
             try:
-                example.label = Classes(learner.checkpoint.rules, known).admit(label)
                 if isinstance(self._training, TopicAddress):
-                    self._publish(reading, example)
+                    self._publish(reading, examples)
                 else:
-                    ExampleFile(address, reading).write([example])
+                    ExampleFile(self.address, reading).write(examples)
             finally:
                 self._health.retire()  # a sink beats, but this is no loop
                 self._turn.release()
 
-        try:  # A sink waits out an outage, however long; a request must not.
-            in_background(work, "label").result(_PATIENCE)
+        with self._refusing():  # A sink waits out an outage, however long; a request must not.
+            in_background(work, "label").result(PATIENCE)
+
+    def training_file(self) -> TrainingFile | None:
+        if isinstance(self._training, FileAddress) and self._training.replayable:
+            own = self._streams.enter_context(OpenStreams(self._streams.network))
+            return TrainingFile(self._training, own)
+        return None
+
+    def _learner(self) -> Learner:
+        if obstacle := self.obstacle():
+            raise obstacle
+        assert self._model.learner
+        return self._model.learner
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
         except Rejection as rejection:
-            raise HTTPException(422, f"This cannot be learned: {rejection.detail}.") from None
+            raise _unlearnable(rejection) from None
         except (TimeoutError, Stopped):
             raise HTTPException(
-                504, f"{address} has not confirmed the label. With an id, it is safe to send again."
+                504,
+                f"{self.address} has not confirmed the label. "
+                "With an id, it is safe to send again.",
             ) from None
         except CommandError as error:
             raise HTTPException(409, str(error)) from None
         except OSError as error:
-            raise HTTPException(409, f"Cannot write to {address}: {error.strerror}.") from None
-        return {"id": identity, "label": str(example.label), "written_to": address}
+            raise HTTPException(409, f"Cannot write to {self.address}: {error.strerror}.") from None
 
-    def _publish(self, reading: Reading, example: Example) -> None:
-        # The sink takes the key from the attributes `id` and `text`, whatever their JSON names.
-        roles = ["id", "text", "label"] if example.id else ["text", "label"]
-        names = dict(zip(roles, as_read(example, reading), strict=True))
-        event = msgspec.defstruct("Event", roles, rename=names)(
-            *(getattr(example, role) for role in roles)
-        )
-        if len(msgspec.json.encode(event)) > reading.max_message_size:
-            raise Rejection("too_large", "it is longer than --max-message-size")
+    def _publish(self, reading: Reading, examples: Sequence[Example]) -> None:
+        events = [_as_message(example, reading) for example in examples]
         assert self._training
         self._sink = self._sink or self._streams.sink(self._training, WriteOptions())
-        self._sink.write([event])
+        for event in events:
+            self._sink.write([event])
         self._sink.flush()
+
+
+def _as_message(example: Example, reading: Reading) -> msgspec.Struct:
+    # The sink takes the key from the attributes `id` and `text`, whatever their JSON names.
+    roles = [role for role in ("id", "text", "label", "forget", "weak") if getattr(example, role)]
+    names = dict(zip(roles, as_read(example, reading), strict=True))
+    event = msgspec.defstruct("Event", roles, rename=names)(
+        *(getattr(example, role) for role in roles)
+    )
+    if len(msgspec.json.encode(event)) > reading.max_message_size:
+        raise Rejection("too_large", "it is longer than --max-message-size")
+    return event
+
+
+def _unlearnable(rejection: Rejection) -> HTTPException:
+    return HTTPException(422, f"This cannot be learned: {rejection.detail}.")

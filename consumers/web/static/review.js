@@ -1,161 +1,190 @@
-// Labels one post at a time: the least certain, or one picked elsewhere on the page.
+// Labels one post at a time: the queue's next, or one picked elsewhere on the page.
 
-import { get, latestOnly, post as send } from "./api.js";
-import { byId, html, render, say } from "./dom.js";
-import { percent } from "./format.js";
-import { chip, highlighted, hue } from "./labels.js";
+import { get, post as send } from "./api.js";
+import { byId } from "./dom.js";
+import { chip } from "./labels.js";
+import { keyed, setClasses } from "./review-classes.js";
+import { isEcho, listen } from "./review-input.js";
+import { isAwaiting, reachable, tell } from "./review-message.js";
+import * as trail from "./review-trail.js";
+import { draw as drawPanel } from "./review-view.js";
 
-const REMEMBERED = 200; // posts that Back can return to
+const TAB = Math.random().toString(36).slice(2); // the process gives each tab other posts
 const panel = byId("review");
+const undoable = []; // the posts that were labelled here, once for each label
+const state = { obstacle: null, hasPosts: true, exhausted: false, skipped: 0 };
 
-let queue = [];
-let current = null; // new posts never replace it while the pointer or the focus is here
-let picked = false; // it was asked for, and did not come from the queue
-let history = [];
-let classes = [];
-let obstacle = null; // why the process takes no labels
-let labelling = true;
-let sending = false;
+let stream = "";
+let steps = Promise.resolve();
+let pending = 0;
 
-export function configure(status) {
-  // A class keeps its number key while the page is open.
-  const known = Object.keys(status.model?.classes ?? {});
-  classes = [...new Set([...classes.filter((label) => known.includes(label)), ...known])];
-  labelling = Boolean(status.streams.posts);
-  if (obstacle !== status.labels.reason) {
-    obstacle = status.labels.reason;
-    tell([obstacle]);
-  }
-  draw();
-}
-
-export const refresh = latestOnly(
-  () => get("page/review"),
-  (posts) => {
-    queue = posts;
-    if (!current || !(picked || panel.matches(":hover, :focus-within"))) current = next();
-    draw();
-  },
-);
-
-export function open(post) {
-  [current, picked] = [post, true];
-  tell([obstacle]);
-  draw();
-  panel.focus();
-}
-
-const next = () => queue.find((post) => !history.some((seen) => seen.text === post.text)) ?? null;
-
-function advance() {
-  if (!current) return;
-  history = [...history, current].slice(-REMEMBERED);
-  [current, picked] = [next(), false];
-  draw();
-  panel.focus({ preventScroll: true }); // the button that had it is gone
-}
-
-function back() {
-  if (history.length && !sending) open(history.pop());
-}
-
-function skip() {
-  if (!sending) advance();
-}
-
-async function give(label) {
-  if (!current || sending || obstacle) return;
-  const post = current;
-  [sending, picked] = [true, true];
-  try {
-    post.given = (await send("api/labels", { id: post.id, text: post.text, label })).label;
-    document.dispatchEvent(new CustomEvent("labelled", { detail: post }));
-    tell(["✓ Sent to the training stream as ", chip(post.given)]);
-    byId("review-new").value = "";
-    if (current === post) advance();
-  } catch (error) {
-    tell([`✕ Not saved. ${error.message}`], true);
-  } finally {
-    sending = false;
-  }
-}
-
-function tell(parts, failed = false) {
-  byId("review-message").replaceChildren(...parts.filter(Boolean));
-  byId("review-message").classList.toggle("failed", failed);
+/** Steps run in order, and the post on show changes only in one of them. */
+function inTurn(step) {
+  pending += 1;
+  steps = steps
+    .then(step)
+    .catch((error) => tell([`✕ ${error.message}`], "failed", () => tell([state.obstacle])))
+    .finally(() => {
+      pending -= 1;
+      draw();
+    });
+  return steps;
 }
 
 function draw() {
-  byId("review-empty").hidden = Boolean(current);
-  byId("review-post").hidden = !current;
-  say(
-    byId("review-empty"),
-    labelling
-      ? "Nothing to review. The least certain posts come here first."
-      : "A trainer sees no posts. Try a text below, and label it here.",
-  );
-  say(byId("review-kind"), current && !picked ? "Least certain first" : "");
-  byId("review-back").disabled = !history.length;
-  byId("review-skip").disabled = !current;
-  for (const control of byId("review-other").elements) control.disabled = Boolean(obstacle);
-  drawKeys();
-  if (!current) return;
-  render(byId("review-text"), current.parts, () => highlighted(current));
-  render(byId("review-choices"), [classes, current.probabilities, current.given, obstacle], () =>
-    classes.map(choice),
-  );
+  const abilities = { canUndo: undoable.length > 0, canGoBack: trail.canGoBack() };
+  const choose = (label, event) => isEcho(label, event) || give(label);
+  drawPanel({ ...state, ...abilities, post: trail.current() }, choose);
 }
 
-function choice(label, index) {
-  const odds = new Map(Object.entries(current.probabilities));
-  const note =
-    label === current.given
-      ? "✓ your label"
-      : odds.has(label) && `${percent(odds.get(label))} likely`;
-  return html(
-    "button",
-    {
-      type: "button",
-      title: label,
-      disabled: Boolean(obstacle),
-      onclick: () => give(label),
-      ...hue(label),
-    },
-    html("bdi", {}, label),
-    index < 9 && html("kbd", {}, `${index + 1}`),
-    html("span", { class: "note" }, note),
-  );
+export function configure(status) {
+  stream = status.streams.training?.source ?? "";
+  if (status.model) setClasses(status.model.labels, stream);
+  state.hasPosts = Boolean(status.streams.posts) || document.body.classList.contains("pile");
+  const before = state.obstacle;
+  state.obstacle = status.labels.reason;
+  const line = byId("review-message").textContent;
+  if (before !== state.obstacle && [before ?? "", ""].includes(line)) tell([state.obstacle]);
+  else if (state.obstacle && line.startsWith("✓")) tell([state.obstacle]);
+  if (status.ready && !pending) reachable();
+  if (!pending) draw();
 }
 
-function drawKeys() {
-  const active = panel.matches(":focus-within");
-  const key = (name) => html("kbd", {}, name);
-  render(byId("review-keys"), active, () =>
-    active
-      ? [key("1"), "–", key("9"), " label, ", key("←"), " ", key("→"), " move"]
-      : [key("R"), " to review by keyboard"],
-  );
+/** Fills an empty panel. A post that is on show stays until somebody moves on. */
+export async function refresh() {
+  if (pending || trail.current()) return;
+  await inTurn(() => fetchNext().catch(() => {})); // the page's banner tells of an outage
 }
 
-// Only inside the panel do keys give labels, so that a stray press cannot teach the model.
-document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  const typing = target.matches("input:not([type=radio]), textarea, select");
-  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const label = /^[1-9]$/.test(key) ? classes[key - 1] : undefined;
-  if (key.toLowerCase() === "r") panel.focus();
-  else if (!panel.contains(target)) return;
-  else if (label !== undefined) give(label);
-  else if (key === "ArrowRight") skip();
-  else if (key === "ArrowLeft") back();
-  else return;
-  event.preventDefault();
-});
-panel.addEventListener("focusin", drawKeys);
-panel.addEventListener("focusout", drawKeys);
-byId("review-back").addEventListener("click", back);
-byId("review-skip").addEventListener("click", skip);
-byId("review-other").addEventListener("submit", (event) => {
-  event.preventDefault();
-  give(byId("review-new").value);
-});
+export function open({ id, text }) {
+  inTurn(async () => {
+    trail.insert({ ...(await send("page/review/find", { id, text })), picked: true });
+    tell([state.obstacle]);
+    draw();
+    panel.focus();
+  });
+}
+
+async function fetchNext(request = {}) {
+  const { post, skipped } = await send("page/review/next", { tab: TAB, ...request });
+  Object.assign(state, { skipped, exhausted: !post });
+  if (post) trail.insert(post);
+}
+
+function keepFocus() {
+  if (panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
+}
+
+function forward() {
+  inTurn(async () => {
+    const post = trail.current();
+    if (!post) return;
+    if (!post.given && !post.picked) await send("page/review/skip", { text: post.text });
+    if (byId("review-message").textContent !== state.obstacle) tell([]);
+    await advance();
+  });
+}
+
+/** Old posts come again in their order, and after them the queue's next. */
+async function advance() {
+  keepFocus();
+  trail.forward();
+  state.exhausted = false;
+  if (!trail.current()) await fetchNext().catch(() => {}); // `refresh` tries again
+}
+
+const back = () => inTurn(trail.back);
+
+function give(label) {
+  const post = trail.current();
+  if (pending || !post || state.obstacle) return; // it was meant for a post that is not on show
+  inTurn(async () => {
+    const [before, known] = [post.given, keyed().map(([name]) => name)];
+    const succeed = (given) => {
+      if (given !== before) undoable.push(post);
+      note(post, given);
+      tell(["✓ Saved as ", chip(given), !known.includes(given) && ", a new class"]);
+      byId("review-new").value = "";
+    };
+    tell(["Sending ", chip(label), " …"]);
+    const body = { id: post.id, text: post.text, label, replaces: before };
+    if (!(await change("api/labels", body, post, succeed))) return;
+    if (!known.includes(post.given)) setClasses([...known, post.given], stream);
+    await advance();
+  });
+}
+
+function undo() {
+  inTurn(async () => {
+    if (!undoable.length) return;
+    const post = undoable.at(-1);
+    const taken = post.given;
+    const succeed = (given) => {
+      undoable.pop();
+      note(post, given);
+      tell(["✓ Took back ", chip(taken), given && ". It is ", given && chip(given), given && " again"]);
+    };
+    keepFocus();
+    trail.goTo(post);
+    draw();
+    tell(["Sending the undo …"]);
+    await change("api/labels/undo", { id: post.id, text: post.text, label: taken }, post, succeed);
+  });
+}
+
+function note(post, given) {
+  post.given = given;
+  document.dispatchEvent(new CustomEvent("labelled", { detail: post }));
+}
+
+/** True if the process confirmed it. Only its own refusal shows that nothing was written. */
+async function change(path, body, post, succeed) {
+  const again = () => tell(["The process is back. Please do that again."]);
+  let sent = false;
+  try {
+    if (document.body.classList.contains("disconnected")) await get("api/status");
+    sent = true;
+    succeed((await send(path, body)).label);
+    return true;
+  } catch (error) {
+    if (sent && !(error.ours && error.status !== 504)) awaitOutcome(post, body, succeed, error);
+    else {
+      const passing = !sent || error.status === 503;
+      tell([`✕ Not saved. ${error.message}`], "failed", passing ? again : null);
+      if (error.status === 409) await takeUpOthersLabel(post);
+    }
+    return false;
+  }
+}
+
+const labelNow = async ({ id, text }) => (await send("page/review/find", { id, text })).given;
+
+async function takeUpOthersLabel(post) {
+  const given = await labelNow(post).catch(() => post.given);
+  if (given === post.given) return;
+  note(post, given);
+  while (undoable.at(-1) === post) undoable.pop();
+  byId("review-message").append(" Choose again to change that, or move on.");
+}
+
+/** Asks the process what it has, for as long as the line is about this label. */
+function awaitOutcome(post, body, succeed, error) {
+  const before = post.given;
+  const check = async () => {
+    const given = await labelNow(post).catch(() => undefined);
+    if (given === undefined || !isAwaiting(check)) return;
+    if (given !== before || (given === body.label && "replaces" in body)) succeed(given);
+    else tell(["? Not confirmed: it has not arrived so far. It is safe to do it again."], "unsure", check);
+    draw();
+  };
+  const cause = error.ours ? "The training stream has not answered." : error.message;
+  tell([`? Not confirmed. ${cause} It may have been saved; the page will find out.`], "unsure", check);
+}
+
+byId("review-again").addEventListener("click", () =>
+  inTurn(async () => {
+    keepFocus();
+    await fetchNext({ restore_skipped: true });
+  }),
+);
+listen({ give, undo, back, forward });

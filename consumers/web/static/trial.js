@@ -3,15 +3,16 @@
 import { latestOnly, post } from "./api.js";
 import { byId, html, render, say } from "./dom.js";
 import { percent, signed } from "./format.js";
-import { REASONS, bar, chip, hue, ranked } from "./labels.js";
+import { bar, chip, direction, hue, ranked, whyUnlabelled } from "./labels.js";
 import * as review from "./review.js";
 
 const PAUSE = 150; // ms without a key before the text is sent
+const BASELINE = "The baseline is what no word explains, such as how common the classes are.";
 const input = byId("try-text");
 
 let model = null;
+let unchecked = false; // the model has too few true labels beside its weak ones
 let timer = 0;
-let tried = null; // the last text as the review panel takes it
 
 const explain = latestOnly(
   async () => {
@@ -27,6 +28,7 @@ const explain = latestOnly(
 
 /** The answer follows the model as it learns. */
 export function configure(status) {
+  unchecked = status.model?.confidences_checked === false;
   if (model === status.model?.name) return;
   model = status.model?.name;
   explain();
@@ -39,8 +41,8 @@ function show(answer) {
   const verdict =
     answer &&
     (answer.reason
-      ? `as ${REASONS[answer.reason]}`
-      : `with ${percent(answer.confidence)} confidence`);
+      ? `as ${whyUnlabelled(answer.reason)}`
+      : `with ${percent(answer.confidence)} confidence${unchecked ? ", unchecked" : ""}`);
   render(
     byId("try-verdict"),
     [answer?.label, verdict],
@@ -49,37 +51,37 @@ function show(answer) {
   render(byId("try-odds"), odds, () => odds.map(([label, p]) => bar(label, p, percent(p))));
   render(byId("try-words"), explanation ?? null, () => explanation?.against && words(explanation));
   say(byId("try-note"), explanation?.against ? legend(explanation) : "");
-  if (!answer) return;
-  // With an id, a second label for this text corrects the first.
-  if (tried?.text !== answer.text)
-    tried = { id: `typed-${Date.now()}`, text: answer.text, parts: [[answer.text, 0]] };
-  tried.probabilities = answer.probabilities;
 }
 
+/** The words and the baseline, which add up to the total. */
 function words(explanation) {
-  const most = Math.max(...explanation.words.map(({ weight }) => Math.abs(weight)), 0.1);
-  return explanation.words.map(({ word, weight }) =>
+  const parts = [...explanation.words, { word: "baseline", weight: explanation.baseline }];
+  const most = Math.max(...parts.map(({ weight }) => Math.abs(weight)), 0.1);
+  const total = parts.reduce((sum, { weight }) => sum + weight, 0);
+  const part = ({ word, weight }, at) =>
     html(
       "span",
       {
+        class: at === explanation.words.length && "baseline",
         "--share": Math.abs(weight) / most,
         ...hue(weight < 0 ? explanation.against : explanation.for),
       },
       html("bdi", {}, word),
       html("small", {}, signed(weight)),
-    ),
-  );
+    );
+  return [...parts.map(part), html("b", { class: "total" }, `= ${signed(total)}`)];
 }
 
 function legend({ for: label, against, unknown }) {
   const unseen = unknown.length
     ? ` Never seen: ${unknown.slice(0, 12).join(", ")}${unknown.length > 12 ? ", …" : "."}`
     : "";
-  return `Log-odds: + speaks for ${label}, − for ${against}.${unseen}`;
+  return `Log-odds: + speaks for ${label}, − for ${against}. ${BASELINE}${unseen}`;
 }
 
 input.addEventListener("input", () => {
+  input.dir = direction(input.value);
   clearTimeout(timer);
   timer = setTimeout(explain, PAUSE);
 });
-byId("try-teach").addEventListener("click", () => review.open(tried));
+byId("try-teach").addEventListener("click", () => review.open({ id: null, text: input.value.trim() }));

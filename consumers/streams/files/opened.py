@@ -10,7 +10,7 @@ from typing import cast
 
 from ...errors import CommandError
 
-_CHUNK = 256 * 1024  # bytes
+_CHUNK = 2**20  # bytes; enough for a worthwhile batch of whole tweets
 _RECENT = 256  # bytes that are compared to see whether a followed file was overwritten
 
 

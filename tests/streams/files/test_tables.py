@@ -68,7 +68,8 @@ def test_quoted_line_breaks_stay_in_the_text(tmp_path):
     assert read_events(tmp_path / "a.csv", content) == (rows, [])
 
 
-def test_a_quoted_cell_may_span_the_chunks_in_which_the_file_is_read(tmp_path):
+def test_a_quoted_cell_may_span_the_chunks_in_which_the_file_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("stream_nb_consumers.streams.files.opened._CHUNK", 2**17)
     text = "a line\n" * 70_000 + "end"
     rows, _ = read_events(tmp_path / "a.csv", f'text,label\n"{text}",a\nnext,b\n')
     assert rows == [(None, text, "a"), (None, "next", "b")]

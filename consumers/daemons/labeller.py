@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 
 from ..events.reader import EventReader
 from ..events.shapes import Answer, Events
@@ -35,11 +36,12 @@ class Labeller:
         model: CurrentModel,
         counters: LabellingCounters,
         clock: Clock,
+        close_source: Callable[[], None],
         id_prefix: str = "",
     ) -> None:
         self._reader, self._delivery, self._outputs = reader, delivery, outputs
         self._settings, self._model, self._counters = settings, model, counters
-        self._clock, self._id_prefix = clock, id_prefix
+        self._clock, self._close_source, self._id_prefix = clock, close_source, id_prefix
         self._notices = Notices(settings)
         self._unflushed = False
         self._commit_due = 0.0
@@ -81,6 +83,8 @@ class Labeller:
         self._outputs.flush()
         if not self._delivery.per_batch:
             self._commit()
+        # Other sources may go on, and a member that is no longer polled would hold up its group.
+        self._close_source()
 
     def _answer(self, events: Events) -> list[Answer]:
         learner, ids = self._model.learner, events.ids

@@ -18,7 +18,8 @@ class Task(Protocol):
     def step(self, timeout: float) -> bool:
         """Handle one batch; False if none came."""
 
-    def finish(self) -> None: ...
+    def finish(self) -> None:
+        """Commit what is left."""
 
 
 def take_turns(streams: Iterable[Task], files: Iterable[Task], stop: threading.Event) -> None:

@@ -1,6 +1,6 @@
 """Opens a labeller for each source of posts, all with the same outputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ..daemons.delivery import AtLeastOnce, Delivery, ExactlyOnce
@@ -59,7 +59,7 @@ class Labellers:
         # Of files that end, only one is open at a time, so there may be thousands.
         files = [a for a in posts if isinstance(a, FileAddress) and not a.is_endless(streaming)]
         at_once = [address for address in posts if address not in files]
-        sources = [streams.source(a, self._read_options(a)) for a in (*at_once, *files[:1])]
+        sources = [self._open_source(address) for address in (*at_once, *files[:1])]
         others = settings.training, settings.review, config.get(Reading).dead_letter
         in_use = [*posts, *(parse_address(other) for other in others if other)]
         cursors = self._bookmark if live else None
@@ -69,7 +69,7 @@ class Labellers:
             sinks.labels, sinks.first.tabular, settings.enrich, sinks.review, observers, recorders
         )
         self._dead_letters = open_dead_letters(config, streams)
-        self.open = list(map(self._labeller, sources))
+        self.open = [self._labeller(*opened) for opened in sources]
         self._streaming, self._later_files = len(at_once), files[1:]
 
     def run(self) -> None:
@@ -84,12 +84,15 @@ class Labellers:
 
     def _files(self) -> Iterator[Labeller]:
         yield from self.open[self._streaming :]
-        current = self._streams.enter_context(OpenStreams(self._streams.network))
         for address in self._later_files:
-            yield self._labeller(current.source(address, self._read_options(address)))
-            current.close()
+            yield self._labeller(*self._open_source(address))
 
-    def _labeller(self, source: Source) -> Labeller:
+    def _open_source(self, address: Address) -> tuple[Source, Callable[[], None]]:
+        """With the function that closes it before the command ends."""
+        own = self._streams.enter_context(OpenStreams(self._streams.network))
+        return own.source(address, self._read_options(address)), own.close
+
+    def _labeller(self, source: Source, close_source: Callable[[], None]) -> Labeller:
         process, settings = self._process, self._settings
         delivery: Delivery = AtLeastOnce(source)
         if settings.exactly_once:
@@ -111,6 +114,7 @@ class Labellers:
             process.model,
             process.counters.labelling,
             process.health.clock,
+            close_source,
             id_prefix=f"{source.name}:" if self._several else "",
         )
 

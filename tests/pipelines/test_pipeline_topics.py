@@ -1,12 +1,13 @@
 """Several topics in, a topic for each label out, read back with another client."""
 
 import json
+import subprocess
 import time
 
 import pytest
 
 from stream_nb_consumers.errors import CommandError
-from support import sample_events
+from support import sample_events, until
 from topics import Topic, both_clients
 
 LABELS = ("positive", "neutral", "negative")
@@ -52,3 +53,13 @@ def test_a_missing_topic_is_named_and_then_every_post_arrives_once(label_here, b
             arrived.append(number)
     assert sorted(arrived) == list(range(100))
     assert [("traceparent", b"trace-99")] in [message.headers() for message in review.messages()]
+
+
+def test_a_topic_that_has_ended_leaves_its_group_while_others_go_on(spawn, broker, sample_model):
+    posts = Topic(broker, partitions=1).send(sample_events(10))
+    options = "--model", sample_model, "--until-end", "--group", posts.name
+    labeller = spawn("label", posts, "-", *options, stdin=subprocess.PIPE)
+    until(lambda: posts.committed(posts.name) == [10] and not posts.members(posts.name))
+    assert labeller.process.poll() is None
+    labeller.process.stdin.close()
+    labeller.wait()

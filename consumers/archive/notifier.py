@@ -9,7 +9,7 @@ from ..daemons.logs import printable
 from ..errors import CommandError
 from .archive import Archive
 from .rows import select_spikes
-from .shapes import MINUTE, Post, Spike
+from .shapes import MINUTE, Post, Spike, describe_size
 
 log = logging.getLogger("stream_nb")
 
@@ -88,8 +88,7 @@ def message(spike: Spike, examples: list[Post]) -> tuple[str, str]:
     title = "Spike in " + re.sub(r"[^\w -]+", " ", spike.label) + (subject and f": {subject}")
     since = datetime.fromtimestamp(spike.start, UTC).strftime("%Y-%m-%d %H:%M UTC")
     lines = [
-        f"{spike.count:,} posts labelled {_inert(spike.label)} since {since}, "
-        f"where about {spike.usual:,.0f} would be usual.",
+        f"{_inert(spike.label)} since {since}: {describe_size(spike.count, spike.usual)}.",
         f"Subject: {', '.join(spike.words)}" if spike.words else "No word stands out.",
         *(f"“{_inert(post.text)}”" for post in examples),
     ]

@@ -70,3 +70,12 @@ class Spike(Struct):
     count: int  # posts of the class in that span
     usual: float  # how many there would have been without it
     words: list[str]  # its subject, the most telling first; empty if no word stands out
+
+
+def describe_size(count: int, usual: float) -> str:
+    """
+    >>> describe_size(47, 0.2)
+    '47 posts, where less than 1 would be usual'
+    """
+    amount = "less than 1" if usual < 1 else f"about {usual:,.0f}"
+    return f"{count:,} posts, where {amount} would be usual"

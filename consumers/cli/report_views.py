@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from ..archive.report import By, Period, Quote, Report
+from ..archive.shapes import describe_size
 from ..daemons.logs import printable
 from .tables import console, show_table
 
@@ -47,7 +48,7 @@ def show(report: Report, zone: str) -> None:
         console.print(f"\n{spike.start.strftime(_FORMATS['hour'])} to {end}: ", end="")
         subject = ", ".join(spike.words) or "no word stands out"
         console.print(printable(f"{spike.label} ({subject})"), style="bold")
-        console.print(f"  {spike.count:,} posts, where about {spike.usual:,.0f} would be usual")
+        console.print(f"  {describe_size(spike.count, spike.usual)}")
         for quote in spike.examples:
             console.print(Padding(Text(_quoted(quote)), (0, 0, 0, 2), expand=False))
     if report.periods and (examples := report.periods[-1].examples):

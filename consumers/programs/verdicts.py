@@ -164,7 +164,8 @@ class _Follower:
             self._saved = self._path.read_bytes() if self._path.exists() else b"{}"
             journal = msgspec.json.decode(self._saved, type=Journal)
             positions: Positions = {
-                key: msgspec.convert(at, self._kind) for key, at in journal.positions.items()
+                key: msgspec.convert(at, self._kind, str_keys=True)
+                for key, at in journal.positions.items()
             }
         except ValueError:
             raise CommandError(

@@ -22,9 +22,9 @@ from stream_nb import TextClassifier
 
 RELEASE = "fe19e69"
 ROUNDS = 3
-POSTS = 200_000
-TWEETS = 25_000  # whole payloads, of 6 kB each
-EXAMPLES = 500_000
+POSTS = 150_000
+TWEETS = 20_000  # whole payloads, of 6 kB each
+EXAMPLES = 1_000_000
 PAYLOADS = ROOT.parent / "shared" / "data" / "payloads" / "twitter_v1.jsonl"
 
 TEXTS, LABELS = read("streams/semeval")
@@ -72,14 +72,21 @@ class Build:
         return cpu_seconds(run)
 
 
-def build_release() -> Build:
+def start_building_release() -> Callable[[], Build]:
+    """It compiles meanwhile. The function returned waits for that."""
     if sys.argv[1:]:
-        return Build("release", sys.argv[1])
+        return lambda: Build("release", sys.argv[1])
     source, installed = SCRATCH / "release.tar", SCRATCH / "installed"
     subprocess.run(["git", "archive", "--prefix=r/", "-o", source, RELEASE], cwd=ROOT, check=True)
     install = ["install", "--quiet", "--no-deps", "--target", str(installed), str(source)]
-    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
-    return Build("release", sys.executable, installed)
+    pip = subprocess.Popen([sys.executable, "-m", "pip", *install])
+
+    def finish() -> Build:
+        if pip.wait():
+            sys.exit(f"Could not build the release {RELEASE}.")
+        return Build("release", sys.executable, installed)
+
+    return finish
 
 
 def write_lines(name: str, documents: Iterable[object]) -> Path:
@@ -142,9 +149,11 @@ def training(ours: Build) -> dict[str, float]:
 
 
 def main() -> None:
+    release = start_building_release()
     one_core()
     ours = Build("ours", sys.executable)
-    label, train = labelling(ours, build_release()), training(ours)
+    train = training(ours)
+    label = labelling(ours, release())
     for title, times in (("`label`", label), ("`train`", train)):
         rates = ([name, f"{round(1 / time, -2):,.0f}"] for name, time in times.items())
         table([title, "messages a second"], rates)

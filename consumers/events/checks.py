@@ -24,7 +24,7 @@ class Checks:
         self._name, self._parser = name, parser
         self._texts: list[str] = []
         self._ids: list[str | None] = []
-        self._labels: Counter[str] = Counter()
+        self._labels: set[str] = set()
         self._skipped: Counter[str] = Counter()
         self._events = 0
         self._said: set[str] = set()
@@ -44,7 +44,7 @@ class Checks:
             self._texts += events.texts[:SAMPLE]
             self._ids += events.ids[:SAMPLE]
         if not self._ended and len(self._labels) < SAMPLE:
-            self._labels.update(filter(None, events.labels))
+            self._labels.update(filter(None, set(events.labels)))
         if not self._events and self._skipped["no_language"] >= (1 if caught_up else SAMPLE):
             self._warn("Posts in %s have no lang or language field, so --lang drops them.")
         at_end = caught_up and self._events >= _FEWEST
@@ -84,10 +84,10 @@ class Checks:
             )
 
     def _about_labels(self) -> Iterator[str]:
-        labels, classes, rows = self._labels, self._parser.classes, self._labels.total()
+        labels, classes, rows = self._labels, self._parser.classes, self._events
         if not (classes and self._parser.needs_labels and rows >= _FEWEST):
             return
-        first = next(iter(labels))
+        first = min(labels, default=None)
         if len(labels) == 1 and (len(classes.labels) == 1 or first == "-1"):
             cause = "A model needs two classes: add the others, or check --label-field."
             if first == "-1":
@@ -100,7 +100,7 @@ class Checks:
                 f"%s has {len(labels):,} classes in {rows:,} examples, so its labels are probably "
                 "ids or texts. Name the right field with --label-field, and train a new model."
             )
-        elif combined := [label for label in labels if _is_combination(label, labels)]:
+        elif combined := [label for label in sorted(labels) if _is_combination(label, labels)]:
             yield (
                 f"The label field of %s holds several labels at once, as in {combined[0]!r}, and "
                 "each combination has become a class. Give each post one label, or train one "
@@ -108,11 +108,11 @@ class Checks:
             )
 
 
-def _is_combination(label: str, labels: Counter[str]) -> bool:
+def _is_combination(label: str, labels: set[str]) -> bool:
     """Whether it is a list, one of whose parts is a label, or part of another label, as well."""
     parts = set(filter(None, _JOINERS.split(label)))
     if len(parts) < 2:
         words = set(label.split())
-        return len(words) > 1 and words <= labels.keys()
+        return len(words) > 1 and words <= labels
     others = (other for other in labels if other != label)
     return any(parts.intersection(_JOINERS.split(other)) for other in others)

@@ -55,22 +55,22 @@ class Columns:
 
     def flags(self, role: str) -> list[bool]:
         values = self._columns[role]
-        if not any(values):
+        if _is_absent(values) or not any(values):
             return [False] * len(values)
         return self.read(values, lambda value: fields.read_flag(value, role))
 
     def times(self) -> list[float | None]:
         values = self._columns["time"]
-        return values if _types(values) <= {_NOTHING} else self.read(values, times.read_time)
+        return values if _is_absent(values) else self.read(values, times.read_time)
 
     def readable_times(self) -> list[float | None]:
         """None for a time that cannot be read."""
         values = self._columns["time"]
-        return values if _types(values) <= {_NOTHING} else list(map(times.time_or_none, values))
+        return values if _is_absent(values) else list(map(times.time_or_none, values))
 
     def times_as_written(self) -> list[Any]:
         values = self._columns["time"]
-        if _types(values) <= {_NOTHING, str, int, float}:
+        if _is_absent(values) or _types(values) <= {_NOTHING, str, int, float}:
             return values
         return [value if isinstance(value, str | int | float) else None for value in values]
 
@@ -115,6 +115,10 @@ class Columns:
             else:
                 detail = f"the {role} is missing or empty"
             self.faults.setdefault(row, Rejection(f"no_{role}", detail))
+
+
+def _is_absent(values: list[Any]) -> bool:
+    return values == [None] * len(values)
 
 
 def _types(values: list[Any]) -> set[type]:

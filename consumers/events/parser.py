@@ -43,12 +43,16 @@ class Parser:
     classes: Classes | None = None
     forget: bool = False  # take every example as one to forget
     optional_labels: bool = False  # accept posts among the examples
-    timed: bool = False  # read event times; otherwise they pass as they are
+    timed: bool = False  # read event times; otherwise an example's pass as they are
     keep_original: bool = False
     post_times: bool = False  # times as seconds or None; an unreadable one rejects nothing
     optional_text: bool = False  # an event without a text has an empty one
     selection: Selection = field(default_factory=Selection)
     registry: "Registry | None" = None
+
+    def __post_init__(self) -> None:
+        self._words = Words(self.selection.match) if self.selection.match else None
+        self._languages = Languages(self.selection.lang) if self.selection.lang else None
 
     @property
     def needs_labels(self) -> bool:
@@ -97,20 +101,14 @@ class Parser:
 
     @cached_property
     def _finder(self) -> RowFinder:
-        roles: tuple[str, ...] = ("text", "id", "time")
+        roles: tuple[str, ...] = ("text", "id")
+        if self.classes or self.timed or self.post_times:
+            roles += ("time",)
         if self.classes:
             roles += ("label", "forget", "weak")
         if self.selection.lang:
             roles += ("lang",)
         return RowFinder(Picker(self.reading, roles), bool(self.classes), self.registry)
-
-    @cached_property
-    def _words(self) -> Words | None:
-        return Words(self.selection.match) if self.selection.match else None
-
-    @cached_property
-    def _languages(self) -> Languages | None:
-        return Languages(self.selection.lang) if self.selection.lang else None
 
     def _select(self, rows: Rows, events: Events, columns: Columns) -> None:
         if self._languages:
@@ -126,7 +124,7 @@ class Parser:
 
     def _times(self, events: Events, columns: Columns) -> list[Any]:
         if not (self.timed or self.post_times):
-            return columns.times_as_written()
+            return columns.times_as_written() if self.classes else [None] * len(events.origins)
         moments = columns.times() if self.timed else columns.readable_times()
         if None not in moments:
             return moments

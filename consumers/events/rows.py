@@ -69,7 +69,8 @@ class RowFinder:
                 rows.extend(start, run, self._table_columns(batch, start, run))
             elif isinstance(shape, tuple) and not self._recognisers[shape]:
                 rows.extend(start, run, self._picker.columns(shape, run))
-                self._describe(run[0], {}, ())
+                if self.description is None:
+                    self._describe(run[0], {}, ())
             elif shape is str and all(map(_is_plain_post, run)):
                 nothing = [None] * len(run)
                 rows.extend(start, run, [run if r == "text" else nothing for r in rows.columns])
@@ -170,10 +171,9 @@ class RowFinder:
         return (is_page or is_notice) and isinstance(self._picker.pick("text", document), str)
 
     def _describe(self, document: Document, decided: dict[str, Any], names: Sequence[str]) -> None:
-        if self.description is None:
-            kinds = " in ".join(reversed(list(dict.fromkeys(filter(None, names)))))
-            parts = self._picker.describe(document, decided) if document else []
-            self.description = [f"messages are read as {kinds}", *parts] if kinds else parts
+        kinds = " in ".join(reversed(list(dict.fromkeys(filter(None, names)))))
+        parts = self._picker.describe(document, decided) if document else []
+        self.description = [f"messages are read as {kinds}", *parts] if kinds else parts
 
 
 def _recognisers_of(shape: Shape) -> list[Recogniser]:

@@ -16,6 +16,7 @@ NOT_STRICT_JSON = (msgspec.MsgspecError, ValueError, RecursionError)
 _decode = msgspec.json.Decoder().decode
 _check = msgspec.json.Decoder(Raw).decode
 _split_object = msgspec.json.Decoder(dict[str, Raw]).decode
+_stored = dict.__getitem__
 _split_list = msgspec.json.Decoder(list[Raw]).decode
 
 decode_object: Callable[[bytes | str], Document] = msgspec.json.Decoder(dict[str, Any]).decode
@@ -27,7 +28,7 @@ class _LazyObject(dict[str, Any]):
     __slots__ = ()
 
     def __getitem__(self, key: str) -> Any:
-        value = dict.__getitem__(self, key)
+        value = _stored(self, key)
         if type(value) is Raw:
             value = self[key] = _decode_part(value)
         return value

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...errors import Rejection
@@ -20,6 +22,7 @@ _STARTS_AS_JSON = re.compile(
     r"""\s*(?:\[\s*)*\{\s*(?:\}\s*[],]|\}\s*$|$|(["'])[^"']*(?:\1\s*(?::|$)|$))"""
     r"""|\s*\[\s*(?:\[\s*[\["\d]|"[^"]*(?:"\s*(?:,|\]\s*$|$)|$))"""
 )
+_OPENING_BRACE = {"{", b"{"}
 
 
 class Decoded(NamedTuple):
@@ -46,13 +49,12 @@ class Decoder:
         decoded = Decoded([], list(records))
         documents, waiting = decoded.documents, iter(records)
         decode_object = self._object_decoder(batch, kinds)
-        while len(documents) < len(records):
-            if decode_object:
+        for record in waiting:
+            if decode_object and isinstance(record, bytes | str) and record[:1] in _OPENING_BRACE:
                 done = len(documents)
-                try:
-                    documents.extend(map(decode_object, waiting))  # keeps what came before an error
-                except (*json_text.NOT_STRICT_JSON, TypeError):
-                    pass
+                with suppress(*json_text.NOT_STRICT_JSON, TypeError):
+                    # This takes objects from `waiting` up to the first record that is not one.
+                    documents.extend(map(decode_object, chain([record], waiting)))
                 self._expects_json |= len(documents) > done
             if (index := len(documents)) < len(records):
                 decoded.verbatim[index] = None

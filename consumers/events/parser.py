@@ -5,7 +5,6 @@ decode (decoders/) -> recognise (rows.py, recognisers/) -> select -> check (colu
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
@@ -51,8 +50,7 @@ class Parser:
     registry: "Registry | None" = None
 
     def __post_init__(self) -> None:
-        self._words = Words(self.selection.match) if self.selection.match else None
-        self._languages = Languages(self.selection.lang) if self.selection.lang else None
+        self.start_source()
 
     @property
     def needs_labels(self) -> bool:
@@ -64,9 +62,19 @@ class Parser:
         return ", ".join(self._finder.description or ()) or None
 
     def start_source(self) -> None:
-        """Drop what the batches of an earlier source showed about its format."""
-        for name in ("_decoder", "_finder"):
-            vars(self).pop(name, None)
+        """Begin afresh with the settings as they are now. An EventReader calls this."""
+        selection, roles = self.selection, ["text", "id"]
+        if self.classes or self.timed or self.post_times:
+            roles += ["time"]
+        if self.classes:
+            roles += ["label", "forget", "weak"]
+        if selection.lang:
+            roles += ["lang"]
+        picker = Picker(self.reading, tuple(roles))
+        self._decoder = Decoder(self.reading.max_message_size, self.registry, self.needs_labels)
+        self._finder = RowFinder(picker, bool(self.classes), self.registry)
+        self._words = Words(selection.match) if selection.match else None
+        self._languages = Languages(selection.lang) if selection.lang else None
 
     def parse(self, batch: Batch) -> Parsed:
         if not batch.records:
@@ -94,21 +102,6 @@ class Parser:
         if not any(events.weak):
             events.weak = []
         return parsed
-
-    @cached_property
-    def _decoder(self) -> Decoder:
-        return Decoder(self.reading.max_message_size, self.registry, self.needs_labels)
-
-    @cached_property
-    def _finder(self) -> RowFinder:
-        roles: tuple[str, ...] = ("text", "id")
-        if self.classes or self.timed or self.post_times:
-            roles += ("time",)
-        if self.classes:
-            roles += ("label", "forget", "weak")
-        if self.selection.lang:
-            roles += ("lang",)
-        return RowFinder(Picker(self.reading, roles), bool(self.classes), self.registry)
 
     def _select(self, rows: Rows, events: Events, columns: Columns) -> None:
         if self._languages:

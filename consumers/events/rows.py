@@ -1,7 +1,7 @@
 """Recognising: from a batch's documents to rows, whose values are not checked yet."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -62,8 +62,7 @@ class RowFinder:
 
     def find(self, batch: Batch, documents: list[Any]) -> Rows:
         rows, start = Rows({role: [] for role in self._picker.roles}), 0
-        all_objects = all(issubclass(kind, dict) for kind in set(map(type, documents)))
-        for shape, group in groupby(documents, tuple if all_objects else _shape_or_type):
+        for shape, group in groupby(documents, _grouping(documents)):
             run = list(group)
             if shape is Example:
                 rows.extend(start, run, self._table_columns(batch, start, run))
@@ -181,8 +180,12 @@ def _recognisers_of(shape: Shape) -> list[Recogniser]:
     return [recogniser for recogniser in RECOGNISERS if recogniser.fits(keys)]
 
 
-def _shape_or_type(document: Any) -> Shape | type:
-    return tuple(document) if isinstance(document, dict) else type(document)
+def _grouping(documents: list[Any]) -> Callable[[Any], Shape | type]:
+    """Objects are grouped by their shape, and anything else by its type."""
+    are_objects = {issubclass(kind, dict) for kind in set(map(type, documents))}
+    if len(are_objects) == 1:  # a built-in is several times quicker to call
+        return tuple if True in are_objects else type
+    return lambda document: tuple(document) if isinstance(document, dict) else type(document)
 
 
 def _is_plain_post(line: str) -> bool:

@@ -118,23 +118,25 @@ class SnapshotTopic:
         if self._topic.view.id != self._id:  # recreated: what it held counts no longer
             self._assembler = Assembler(self.name)
             self._read_from_start()
-        while self._offset != self._topic.view.ends.get(0, 0):
+        if self._offset > self._end() and self._offset > self._topic.refresh().ends.get(0, 0):
+            self._read_from_start()  # it was truncated
+        goal = self._end()  # fixed, or a slow reader would chase a busy trainer for ever
+        while self._offset < min(goal, self._end()):
             self.cluster.health.beat()
             if self.cluster.stop.is_set() and not self._monitor.reachable:
                 raise Stopped
-            if self._offset < self._topic.view.ends.get(0, 0):
+            try:
                 self._read_some()
-            elif self._offset > self._topic.refresh().ends.get(0, 0):  # it was truncated
+            except OutOfRange:  # trimmed or truncated under us
+                self._topic.refresh()
                 self._read_from_start()
+                goal = self._end()
+
+    def _end(self) -> int:
+        return self._topic.view.ends.get(0, 0)
 
     def _read_some(self) -> None:
-        try:
-            polled = poll(self._consumer, self.address, 0.1, 16)
-        except OutOfRange:  # trimmed or truncated under us
-            self._topic.refresh()
-            self._read_from_start()
-            return
-        if polled:
+        if polled := poll(self._consumer, self.address, 0.1, 16):
             for at, value in enumerate(polled.values):
                 self._assembler.add(polled.key(at), value, polled.offset(at))
         self._offset = self._consumer.positions().get(0, self._offset)

@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import csv
 import doctest
 import json
 import os
@@ -7,6 +8,7 @@ import re
 import subprocess
 import sys
 import uuid
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -28,10 +30,10 @@ def test_python_examples_give_what_they_show(page, tmp_path, monkeypatch):
     assert attempted > failed == 0
 
 
-def run_readme_blocks(last, folder, changes=()):
-    """Runs the README's `sh` blocks up to number `last`, as if in the repository."""
+def run_readme_block(number, folder, changes=()):
+    """Runs one of the README's ways in, as if in the repository."""
     blocks = re.findall(r"(?s)```sh\n(.*?)```", PAGES[0].read_text())
-    script = "".join(blocks[: last + 1])
+    script = blocks[number]
     for old, new in changes:
         script = script.replace(old, new)
     (folder / "consumers").symlink_to(ROOT / "consumers")
@@ -44,18 +46,31 @@ def run_readme_blocks(last, folder, changes=()):
 
 
 def test_the_readme_leads_to_a_labelled_file(tmp_path):
-    output = run_readme_blocks(0, tmp_path)
+    output = run_readme_block(0, tmp_path)
     assert json.loads(output.splitlines()[-1])["label"] == "positive"
     assert digest(tmp_path / "model") == digest_of(sample_events())
     assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 1 + len(sample_events())
 
 
-def test_the_readme_leads_on_to_a_labelled_topic(broker, tmp_path):
+def test_the_readme_leads_to_a_labelled_topic(broker, tmp_path):
     own = f"test-{uuid.uuid4().hex[:12]}."  # the broker may be shared
-    changes = ("127.0.0.1:9092", broker), ("$K/", f"$K/{own}"), ("$K\n", f"$K --prefix {own}\n")
-    run_readme_blocks(1, tmp_path, changes)
+    changes = (
+        ("127.0.0.1:9092", broker),
+        ("$K/", f"$K/{own}"),
+        ("topics $K\n", f"topics $K --prefix {own}\n"),
+    )
+    run_readme_block(1, tmp_path, changes)
     assert digest(tmp_path / "live") == digest_of(sample_events())
     assert Topic(broker, name=f"{own}labelled").ids() == ids_of(sample_events())
+
+
+def test_the_readme_leads_from_words_to_a_sorted_pile(tmp_path):
+    run_readme_block(2, tmp_path)
+    with (tmp_path / "sorted.csv").open(newline="") as file:
+        pairs = zip(csv.DictReader(file), sample_events(), strict=True)
+        found = Counter((row["label"], event["label"]) for row, event in pairs)
+    assert found["happy", "positive"] > found["angry", "positive"]
+    assert found["angry", "negative"] > found["happy", "negative"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

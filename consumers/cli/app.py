@@ -16,7 +16,7 @@ from .errors import guarded, occupy_closed_streams
 
 # The panels of the help, and in each the commands with their modules.
 _PANELS = {
-    "Get started": {"demo": "demo"},
+    "Get started": {"demo": "demo", "seed": "seed", "review": "review"},
     "Learn and label": {"train": "train", "label": "label", "run": "label", "feed": "feed"},
     "Look at results": {
         "evaluate": "evaluate",

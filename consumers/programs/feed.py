@@ -77,5 +77,5 @@ def _open_sink(streams: OpenStreams, to: Address, cursors: Bookmark | None) -> S
     sink = streams.sink(to, WriteOptions())
     path, tabular = to.identity if isinstance(to, FileAddress) else None, sink.tabular
     if path and path.is_file() and path.stat().st_size:
-        sink = ExampleFile(str(to), Reading())
+        sink = ExampleFile(str(to), Reading(), needs_ids=False)
     return sink if tabular else without_repeats(sink, to, cursors)

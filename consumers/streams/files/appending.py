@@ -5,6 +5,7 @@ import csv
 import fcntl
 import io
 import json
+import logging
 import os
 from collections.abc import Sequence
 from contextlib import closing
@@ -23,6 +24,8 @@ from .ending import ending_problem, reads_back
 from .extensions import extension_format, is_unwritable
 from .layout import Layout
 from .reader import FileReader
+
+log = logging.getLogger("stream_nb")
 
 # What would go wrong if a table had no column for one of an example's values.
 _NEEDED_FOR = {
@@ -43,8 +46,10 @@ class ExampleFile:
 
     tabular = False
 
-    def __init__(self, path: str, reading: Reading) -> None:
-        self.name, self._reading = path, reading
+    def __init__(self, path: str, reading: Reading, needs_ids: bool = True) -> None:
+        """Unless it `needs_ids`, a table with no id column takes examples without theirs."""
+        self.name, self._reading, self._needs_ids = path, reading, needs_ids
+        self._warned = False
         self._codec = codecs.lookup(reading.encoding or "utf-8").name.removesuffix("-sig")
         self._form = extension_format(path) if reading.format == "auto" else reading.format
 
@@ -148,7 +153,13 @@ class ExampleFile:
                 cell = str(value).replace("\t", " ") if layout.separator == "\t" else str(value)
                 row[layout.columns[role]] = spreadsheet_cell(cell)
         for role, consequence in _NEEDED_FOR.items():
-            if role in _by_role(example) and role not in layout.columns:
+            if role not in _by_role(example) or role in layout.columns:
+                continue
+            if role == "id" and not self._needs_ids:
+                if not self._warned:
+                    log.warning("%s has no id column, so %s.", self.name, consequence)
+                self._warned = True
+            else:
                 raise self._refusal(
                     f"it has no {role} column, so {consequence}. Add the column {role!r} to its "
                     "header and, if its rows have no ids, train a new model on it. Or keep new "

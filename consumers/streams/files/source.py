@@ -139,4 +139,4 @@ class FileSource:
         elif self._position and self._position != own:
             log.info("%s was read before under another name, so only new rows count.", self.name)
         if not self._position and (layout := self._reader.layout):
-            log.info("In %s, %s.", self.name, layout.description, extra={"kind": self.name})
+            log.info("In %s, %s.", self.name, layout.description, extra={"kind": self._key})

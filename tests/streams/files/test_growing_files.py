@@ -215,3 +215,12 @@ def test_feed_leaves_alone_a_file_that_cannot_hold_the_events(
     events = write_lines(tmp_path / "new.jsonl", [{"text": "old", "label": "b"}])
     assert cause in cli("feed", events, "--to", name, *flags, code=1).stderr
     assert (tmp_path / name).read_text() == content
+
+
+def test_feed_adds_to_a_table_without_ids_and_says_what_that_costs(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\nold,b\n")
+    events = write_lines(
+        tmp_path / "new.jsonl", [{"id": n, "text": "new", "label": "a"} for n in "12"]
+    )
+    assert cli("feed", events, "--to", "a.csv").stderr.count("has no id column") == 1
+    assert (tmp_path / "a.csv").read_text() == "text,label\nold,b\nnew,a\nnew,a\n"

@@ -30,7 +30,7 @@ def test_python_examples_give_what_they_show(page, tmp_path, monkeypatch):
     assert attempted > failed == 0
 
 
-def run_readme_block(number, folder, changes=()):
+def run_readme_block(number, folder, changes=(), warnings=()):
     """Runs one of the README's ways in, as if in the repository."""
     blocks = re.findall(r"(?s)```sh\n(.*?)```", PAGES[0].read_text())
     script = blocks[number]
@@ -41,7 +41,7 @@ def run_readme_block(number, folder, changes=()):
     options = {"cwd": folder, "env": environment(path), "timeout": 120}
     done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
-    assert "warning" not in done.stderr
+    assert re.findall(r"warning: ([^:\n]*)", done.stderr) == list(warnings)
     return done.stdout
 
 
@@ -65,7 +65,7 @@ def test_the_readme_leads_to_a_labelled_topic(broker, tmp_path):
 
 
 def test_the_readme_leads_from_words_to_a_sorted_pile(tmp_path):
-    run_readme_block(2, tmp_path)
+    run_readme_block(2, tmp_path, warnings=["Confidences are unchecked"])
     with (tmp_path / "sorted.csv").open(newline="") as file:
         pairs = zip(csv.DictReader(file), sample_events(), strict=True)
         found = Counter((row["label"], event["label"]) for row, event in pairs)

@@ -24,7 +24,7 @@ FEWEST_TO_FIT = 20  # texts
 
 # The fit is repeated when a class has changed by its own size, or a large class by twice that.
 _LEAST_CHANGE = 20  # examples
-_LARGE = 300  # examples; with a half-life no class counts as large, since its words may drift
+_LARGE = 300  # examples
 _MOST_UPDATES = 100_000  # between two fits, whatever the classes
 
 _USUAL_SCALES = np.array([2.0, 1.5, 0.7])  # the mean fit on the validation sets
@@ -116,7 +116,9 @@ class Calibration:
         """Set how much may change before the next fit."""
         kernel, classes = self._kernel, self._kernel.classes
         kernel.stale, kernel.countdown = False, _MOST_UPDATES
-        growth = 1 if self._decays else np.where(classes["examples"] >= _LARGE, 2, 1)
+        # Decay and eviction make a fit go stale sooner. The table may triple before the next one.
+        steady = not self._decays and 3 * kernel.table.size < kernel.max_features
+        growth = np.where(steady & (classes["examples"] >= _LARGE), 2, 1)
         classes["budget"] = np.maximum(classes["weight"] * growth, _LEAST_CHANGE * kernel.unit)
 
     def is_due_within(self, examples: int, new_classes: int) -> bool:

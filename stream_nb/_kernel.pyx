@@ -66,7 +66,7 @@ cdef class Kernel(Scorer):
     cdef readonly list drawn  # (text, label, weight, draw) for those, until Python takes them
     cdef public bint stale  # the calibration is due
 
-    cdef Workspace work  # of the thread that has the lock to itself
+    cdef Workspace work  # of the thread that holds the mutex
 
     def __init__(self, Reader reader not None):
         self.reader, self.table, self.drawn = reader, Table(), []
@@ -192,13 +192,13 @@ cdef class Kernel(Scorer):
         cdef list prepared = self.reader.prepare_each(documents)
         cdef PyObject** items = PySequence_Fast_ITEMS(prepared)
         cdef Py_ssize_t count = len(prepared)
-        cdef Workspace work = Workspace(self.reader, self.table.index)
         scores, knows_words = np.empty((count, self.table.classes)), np.empty(count, np.uint8)
         cdef double[:, ::1] scores_out = scores
         cdef unsigned char[::1] knows_out = knows_words
         if count < WORTH_RELEASING_GIL:
-            self.score_into(work, items, count, joint, &scores_out[0, 0], &knows_out[0])
+            self.score_into(self.work, items, count, joint, &scores_out[0, 0], &knows_out[0])
             return scores, knows_words
+        cdef Workspace work = Workspace(self.reader, self.table.index)
         if reading is not None:
             reading.lock.step_aside()
         try:

@@ -7,21 +7,23 @@ cdef double* token_parts(Scorer scorer, Workspace work, Py_ssize_t tokens) excep
     """
     cdef Feature* feature
     cdef Py_ssize_t i, c, left, right, classes = scorer.table.classes
-    cdef double part, scale
+    cdef double part
+    cdef double scales[GROUPS]
     cdef double* parts = <double*>work.part_memory.reserve(tokens * classes * sizeof(double))
     memset(parts, 0, tokens * classes * sizeof(double))
     if not (tokens and classes):
         return parts
+    for i in range(GROUPS):
+        scales[i] = scorer.scale(work, i) * (1 - work.shortness)
     for i in range(work.places if scorer.calibrated else work.count):
         feature = work.placed[i] if scorer.calibrated else work.features + i
         if feature == NULL:
             continue
         right = min(<Py_ssize_t>feature.token, tokens - 1)
         left = min(max(<Py_ssize_t>feature.token - (feature.kind == PAIR), 0), right)
-        scale = scorer.scale(work, feature.group) * (1 - work.shortness)
         for c in range(classes):
             if scorer.calibrated:
-                part = work.logs[c * work.places + i] * work.amounts[i] * scale
+                part = work.logs[c * work.places + i] * work.amounts[i] * scales[<int>feature.group]
             else:
                 part = scorer.likelihood(work, feature, c)
             if work.shortness:

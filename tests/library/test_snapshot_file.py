@@ -148,7 +148,7 @@ class TestVersion2:
         for text, odds in stored["answers"].items():
             assert model.predict_proba_one(text) == pytest.approx(odds, abs=1e-5)
 
-    def test_it_still_knows_its_evicted_examples_and_its_stray_first_time(self):
+    def test_it_still_knows_its_examples_and_its_stray_first_time(self):
         model = TextClassifier.load(STORED / "v2-text.zip")
         before = model.predict_proba_one("")["good"]
         model.unlearn_one("stray first row", "good", ts=1.7e9)

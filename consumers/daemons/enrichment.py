@@ -10,20 +10,24 @@ from ..streams.files.cells import spreadsheet_cell
 
 _encoder = msgspec.json.Encoder()
 _members = msgspec.json.Decoder(dict[str, Raw]).decode
+_COLON = ord(":")
 _COLUMNS = ("label", "confidence", "probabilities", "reason", "model")
 
 
 def enriched_json(events: Events, answers: list[Answer], key: str) -> list[Raw]:
-    """The answer is spliced into the original's bytes, so no other value can change."""
-    name = _encoder.encode(key)
+    """The original's values are never decoded, so none can change."""
+    name, encoded = _encoder.encode(key), _encoder.encode_lines(answers).split(b"\n")[:-1]
     # JSON can spell other keys in several ways, so searching the bytes would not find those.
     searchable = key.isascii() and key.replace("-", "_").isidentifier()
-    encoded = _encoder.encode_lines(answers).splitlines()
+    originals = _encoder.encode_lines(events.originals)
+    unclosed = originals.split(b"}\n")[:-1]
+    all_have_members = len(unclosed) == len(answers) and all(_COLON in each for each in unclosed)
+    if searchable and all_have_members and name not in originals:
+        splice = b"%b," + name + b":%b}"
+        return [Raw(splice % parts) for parts in zip(unclosed, encoded, strict=True)]
     return [
-        Raw(b"%b,%b:%b}" % (original[:-1], name, answer))
-        if searchable and original[-1:] == b"}" and name not in original and b":" in original
-        else Raw(_encoder.encode(_object(original) | {key: Raw(answer)}))
-        for original, answer in zip(map(bytes, events.originals), encoded, strict=True)
+        Raw(_encoder.encode(_object(bytes(original)) | {key: Raw(answer)}))
+        for original, answer in zip(events.originals, encoded, strict=True)
     ]
 
 

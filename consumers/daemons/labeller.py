@@ -13,9 +13,7 @@ from ..settings.groups import Labelling
 from ..streams.protocols import TransactionAborted
 from .counters import LabellingCounters
 from .delivery import COMMIT_EVERY, Delivery
-from .outputs import Observer, Outputs
-
-__all__ = ["Labeller", "Observer"]
+from .outputs import Outputs
 
 log = logging.getLogger("stream_nb")
 

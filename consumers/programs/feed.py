@@ -46,7 +46,8 @@ def feed(
         options = ReadOptions(reading, streaming, None if labels else False)
 
         def feeder(address: Address, owner: OpenStreams) -> Feeder:
-            parser = Parser(reading, Classes(Rules()), forget, optional_labels=True)
+            classes = Classes(Rules()) if labels or forget else None
+            parser = Parser(reading, classes, forget, optional_labels=True)
             parser.selection = config.get(Selection)
             live = isinstance(address, LiveAddress)
             reader: EventReader

@@ -29,7 +29,11 @@ def test_each_avro_post_reaches_its_topic_once(cli, spawn, tmp_path, broker, reg
     *setup, screen, sort = (
         [argument.replace(f"{broker}/", f"{broker}/{own}") for argument in command]
         for command in commands(
-            "pipelines.md", "Two labellers in a row", K=f"kafka://{broker}", REGISTRY=registry
+            "pipelines.md",
+            "Two labellers in a row",
+            tmp_path,
+            K=f"kafka://{broker}",
+            REGISTRY=registry,
         )
     )
     for command in setup:

@@ -41,7 +41,9 @@ def test_one_notification_names_the_subject_and_all_counts_agree_after_a_kill(cl
     complaints = [event["text"] for event in usual if event["label"] == "negative"]
     with platforms.Bluesky() as firehose, webhook() as (receiver, messages):
         heading, firehose.repeat = "From a stand-in firehose to an alert", 20
-        (command,) = commands("live.md", heading, FIREHOSE=firehose.address_v2, RECEIVER=receiver)
+        (command,) = commands(
+            "live.md", heading, tmp_path, FIREHOSE=firehose.address_v2, RECEIVER=receiver
+        )
         command[command.index("8000")] = "0"
 
         def post_usual(count):

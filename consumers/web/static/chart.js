@@ -69,7 +69,7 @@ function axis(start, end, width) {
   const days = Math.ceil(least / DAY);
   const next = (time) => (tick ? floorTo(time + tick * 1.5, tick) : midnight(time, days));
   const shapes = [];
-  for (let time = tick ? floorTo(start, tick) : midnight(start); time < end; ) {
+  for (let time = tick ? floorTo(start, tick) : midnight(start); time < end;) {
     const x = ((time - start) / (end - start)) * width;
     const text = time !== midnight(time) ? clock(time, false) : (days > 3 ? date : day)(time);
     if (x >= 0 && x + text.length * 5 < width + RIGHT / 2)

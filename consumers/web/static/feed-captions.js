@@ -5,7 +5,7 @@ import { exact, plural, span } from "./format.js";
 import { chip, hue } from "./labels.js";
 import { range } from "./range.js";
 import * as spikes from "./spikes.js";
-import { change, showPreset, view } from "./view.js";
+import { change, view } from "./view.js";
 
 export function drawSpike() {
   const spike = spikes.opened();
@@ -31,8 +31,12 @@ export function drawCount({ total, posts, next, query }, skipped) {
   const matching = query.search?.trim() ? ` with “${query.search.trim()}”` : "";
   const period = spike ? span(spike.start, spike.end) : range().phrase;
   say(byId("feed-count"), `${noun}${matching} · ${period}`);
+  byId("feed-wider").hidden = !matching || view.last === "all";
   byId("pager").hidden = !(next || skipped);
-  say(byId("feed-range"), `${exact(skipped + 1)}–${exact(skipped + posts.length)} of ${exact(total)}`);
+  say(
+    byId("feed-range"),
+    `${exact(skipped + 1)}–${exact(skipped + posts.length)} of ${exact(total)}`,
+  );
   byId("feed-newer").disabled = !skipped;
   byId("feed-older").disabled = !next;
 }
@@ -43,11 +47,7 @@ export function drawEmpty(found) {
   let text = range().live && !spikes.opened() ? "Waiting for posts." : "No posts in this period.";
   if (filtered) text = "No post of this period matches.";
   else if (found.missing) text = "These posts were counted, but are not kept.";
-  const wider = filtered && view.last !== "all";
-  render(byId("feed-empty"), [text, wider], () => [
-    html("p", {}, text),
-    wider && html("button", { type: "button", onclick: () => showPreset("all") }, "Search all time"),
-  ]);
+  say(byId("feed-empty"), text);
 }
 
 /** `state` says why the list stands still, if it does. */

@@ -6,7 +6,7 @@ import * as captions from "./feed-captions.js";
 import { item, showRemark } from "./post.js";
 import { now, range } from "./range.js";
 import * as spikes from "./spikes.js";
-import { change, view } from "./view.js";
+import { change, showPreset, view } from "./view.js";
 
 const TYPING_PAUSE = 200; // ms
 const [list, classes, word, pause] = ["posts", "feed-label", "feed-word", "feed-pause"].map(byId);
@@ -128,7 +128,8 @@ function drawControls() {
 
 function drawNote() {
   const reading = held() && !pages.length && range().live;
-  if (found) captions.drawNote(found, inMemory, paused ? "Paused" : reading && "Held while you read");
+  if (found)
+    captions.drawNote(found, inMemory, paused ? "Paused" : reading && "Held while you read");
 }
 
 word.value = view.search ?? "";
@@ -145,6 +146,7 @@ word.addEventListener("input", () => {
 list.addEventListener("pointerenter", (event) => (pointing = event.pointerType === "mouse"));
 list.addEventListener("pointerleave", () => (pointing = false));
 pause.addEventListener("click", togglePause);
+byId("feed-wider").addEventListener("click", () => showPreset("all"));
 byId("feed-newer").addEventListener("click", () => turn(false));
 byId("feed-older").addEventListener("click", () => turn(true));
 document.addEventListener("labelled", ({ detail: { id, text, given } }) => {

@@ -60,9 +60,16 @@ export function direction(text) {
   return backward && backward * 2 >= words.length ? "rtl" : "ltr";
 }
 
+/** In right-to-left text, the @ of a mention would otherwise move to its other end. */
+const isolateMentions = (text) =>
+  text
+    .split(/([@#]\w[\w.@-]*\w|https?:\/\/\S+)/)
+    .map((piece, index) => (index % 2 ? html("bdi", { dir: "ltr" }, piece) : piece));
+
 export function highlighted(post) {
   const guess = hue(ranked(post.probabilities)[0]?.[0] ?? null);
-  return post.parts.map(([text, side]) =>
-    side ? html("mark", { class: side > 0 ? "for" : "against", ...guess }, text) : text,
-  );
+  return post.parts.flatMap(([text, side]) => {
+    const pieces = isolateMentions(text);
+    return side ? html("mark", { class: side > 0 ? "for" : "against", ...guess }, pieces) : pieces;
+  });
 }

@@ -7,34 +7,38 @@ import { bar, breakable, hue } from "./labels.js";
 const MATRIX = { classes: 5, letters: 42 }; // with more, its headings could not be read
 
 export function show({ recent, model, process }) {
-  const held = Object.entries(model?.classes ?? {});
-  const most = Math.max(...held.map(([, examples]) => examples));
-  byId("examples-title").hidden = !held.length;
-  render(byId("examples"), held, () => held.map(([label, n]) => bar(label, n / most, count(n))));
-
-  byId("matrix").hidden = !recent;
-  if (!recent) {
-    const coming = "Each new training event is predicted before it is learned, and scored here.";
-    say(byId("quality-note"), `Nothing is scored yet. ${coming} Weak labels are never scored.`);
-    return;
-  }
-  const guesses = Object.keys(Object.values(recent.confusion)[0]).sort();
-  const truths = Object.keys(recent.classes).sort();
+  const held = new Map(Object.entries(model?.classes ?? {}));
+  const guesses = Object.keys(Object.values(recent?.confusion ?? {})[0] ?? {}).sort();
   const longest = Math.max(...guesses.map((label) => label.length));
-  const fits = guesses.length <= MATRIX.classes && longest * (guesses.length + 1) <= MATRIX.letters;
-  render(byId("matrix"), recent, () => (fits ? matrix : list)(recent, truths, guesses));
-  const scored = plural(recent.examples, process.replay ? "replayed post" : "training event");
-  say(
-    byId("quality-note"),
+  const asList = guesses.length > MATRIX.classes || longest * (guesses.length + 1) > MATRIX.letters;
+  byId("matrix").hidden = !recent;
+  if (recent)
+    render(byId("matrix"), [recent, [...held]], () =>
+      asList ? list(recent, held) : matrix(recent, guesses),
+    );
+  say(byId("quality-note"), note(recent, process));
+
+  const bars = asList ? [] : [...held]; // the list has a column for them
+  const most = Math.max(...held.values());
+  byId("examples-title").hidden = !bars.length;
+  render(byId("examples"), bars, () => bars.map(([label, n]) => bar(label, n / most, count(n))));
+}
+
+function note(recent, { replay }) {
+  if (!recent)
+    return "Nothing is scored yet. Each true label is predicted before it is learned, and scored here.";
+  const scored = plural(recent.examples, replay ? "replayed post" : "training event");
+  return (
     `The last ${scored}, each predicted before it was learned. Always guessing the largest ` +
-      `class would get ${percent(recent.majority_baseline)} right.`,
+    `class would get ${percent(recent.majority_baseline)} right.`
   );
 }
 
 const heading = (label, scope) => html("th", { scope, ...hue(label) }, breakable(label));
 const column = (text, kind = false) => html("th", { scope: "col", class: kind }, text);
 
-function matrix({ confusion, classes }, truths, guesses) {
+function matrix({ confusion, classes }, guesses) {
+  const truths = Object.keys(classes).sort();
   const cell = (truth, guess) => {
     const n = confusion[truth][guess];
     const kind = truth === guess ? "cell right" : "cell";
@@ -64,23 +68,25 @@ function matrix({ confusion, classes }, truths, guesses) {
 }
 
 /** A row for each class, with its commonest mistake in place of a column for every other. */
-function list({ confusion, classes }, truths) {
-  const row = (truth) => {
-    const { recall, examples } = classes[truth];
-    const [other, times] = Object.entries(confusion[truth])
-      .filter(([guess]) => guess !== truth)
+function list({ confusion, classes }, held) {
+  const row = (label) => {
+    const scored = Object.hasOwn(classes, label) ? classes[label] : null;
+    const [other, times] = Object.entries(scored ? confusion[label] : {})
+      .filter(([guess]) => guess !== label)
       .reduce((worst, each) => (each[1] > worst[1] ? each : worst), [null, 0]);
+    const meter = scored && html("span", { class: "meter", "--share": scored.recall });
+    const mistake = times > 0 && `${count(times)} of ${count(scored.examples)} taken for `;
     return html(
       "tr",
-      hue(truth),
-      heading(truth, "row"),
-      html("td", {}, percent(recall), html("span", { class: "meter", "--share": recall })),
-      html("td", { class: "note" }, `of ${count(examples)}`),
-      times > 0 &&
-        html("td", { class: "note mistake" }, `${count(times)} taken for `, breakable(other)),
+      hue(label),
+      heading(label, "row"),
+      html("td", {}, scored ? percent(scored.recall) : "–", meter),
+      html("td", {}, count(held.get(label) ?? 0)),
+      mistake && html("td", { class: "note mistake" }, mistake, breakable(other)),
     );
   };
-  const head = html("tr", {}, column("Class", "corner"), column("Recall"), column("Scored"));
-  const body = html("tbody", {}, truths.map(row));
+  const labels = [...new Set([...held.keys(), ...Object.keys(classes)])].sort();
+  const head = html("tr", {}, column("Class", "corner"), column("Recall"), column("Learned"));
+  const body = html("tbody", {}, labels.map(row));
   return html("table", { class: "by-class" }, html("thead", {}, head), body);
 }

@@ -12,6 +12,7 @@ export const PRESETS = new Map([
   ["all", { name: "All", phrase: "all time" }],
 ]);
 
+const LATEST = 2 ** 37; // the last time that the archive knows
 const MOST_BARS = 100;
 const FINE_STEPS = [5, 15, 30]; // the archive has them only for the last hour
 const STEPS = [
@@ -42,7 +43,7 @@ function stepFor(start, end) {
 /** The period as it stands at time `at`. It is `live` if new posts can still fall into it. */
 export function range(at = now) {
   const [from, to] = [Number(view.from), Number(view.to)];
-  if (from >= 0 && to > from) {
+  if (from >= 0 && to > from && to <= LATEST) {
     const step = stepFor(from, to);
     const start = floorTo(from, Math.min(step, MINUTE));
     return { start, end: to, step, live: to > now, phrase: span(from, to) };

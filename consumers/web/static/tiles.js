@@ -13,7 +13,10 @@ export function show(status) {
 function traffic({ archive, streams, labelled, abstained, training_events: events }) {
   const rejected = sum(Object.values(streams).map((stream) => total(stream.rejected)));
   const gaps = streams.posts?.gaps;
-  const warning = [rejected && `${plural(rejected, "message")} rejected`, gaps && plural(gaps, "gap")]
+  const warning = [
+    rejected && `${plural(rejected, "message")} rejected`,
+    gaps && plural(gaps, "gap"),
+  ]
     .filter(Boolean)
     .join(", ");
   if (!archive) {

@@ -112,7 +112,8 @@ function drawLegend(share, unlabelled, selected) {
   const measure = `${share ? "Share of the posts" : "Posts"} in each ${duration(report.step)}.`;
   const text = selected
     ? span(...timesOf(selected))
-    : `${measure} Drag to zoom.` + (unlabelled ? ` ${plural(unlabelled, "post")} got no label.` : "");
+    : `${measure} Drag to zoom.` +
+      (unlabelled ? ` ${plural(unlabelled, "post")} got no label.` : "");
   const unknown = unknownBars(report).includes(true);
   render(byId("trends-note"), [text, unknown], () => [
     html("span", { class: selected ? "pointed" : false }, text),
@@ -133,8 +134,7 @@ function drawEmpty() {
   const others = archive?.first !== null && view.last !== "all";
   render(byId("trends-empty"), [text, others], () => [
     html("p", {}, text),
-    others &&
-      html("button", { type: "button", onclick: () => showPreset("all") }, "Show all time"),
+    others && html("button", { type: "button", onclick: () => showPreset("all") }, "Show all time"),
   ]);
 }
 

@@ -20,6 +20,7 @@ def test_post_arrives_is_corrected_and_the_next_like_it_gets_the_new_label(spawn
     expect(first.locator("mark.for")).to_have_text("wrong")
 
     first.get_by_role("button", name="Relabel").click()
+    expect(page.locator("#review-text")).to_contain_text("zorbulator")
     page.locator("#review").get_by_role("button", name="positive").click()
     expect(first).to_contain_text("Labelled here as positive")
     assert given(tmp_path) == [("zorbulator quibblesnatch wafflegrommet, wrong", "positive")]
@@ -92,5 +93,6 @@ def test_labeller_of_a_topic_says_whose_posts_it_shows_and_why_it_takes_no_label
     whose = f"(process {site.daemon.process.pid}): partitions 0, 1 of {posts}"
     expect(page.locator("#scope")).to_contain_text(whose)
     expect(page.locator("#feed-count")).to_contain_text("720 posts")
+    page.get_by_role("button", name="Relabel").first.click()
     expect(page.locator("#review-message")).to_contain_text("--training")
     expect(page.locator("#review").get_by_role("button", name="neutral")).to_be_disabled()

@@ -18,14 +18,15 @@ def test_twenty_long_names_can_be_read_on_a_phone_and_a_sample_says_so(spawn, vi
     names = [f"delivery_problem_reported_by_the_customer_kind_{n:02}" for n in range(20)]
     events = [{"text": f"word{chr(97 + n) * 4}", "label": name} for n, name in enumerate(names)]
     site = run_on_files(spawn, tmp_path, events=events * 10)
-    post(tmp_path, *[event["text"] for event in events] * 250)
+    post(tmp_path, *[f"{event['text']} again" for event in events] * 250)
     page = visit(site, **PHONE)
     expect(page.locator("#matrix tbody th")).to_have_text(names)
     page.get_by_role("button", name="Show all 20 classes").click()
     expect(page.locator(".trend .chip")).to_have_text(names)
     expect(page.locator(".trend .note")).to_have_text(["250 posts"] * 20)
     expect(page.locator("#feed-note")).to_contain_text("A sample")
-    assert page.locator(".chip, #matrix th, #examples bdi").evaluate_all(CUT_OFF) == []
+    expect(page.locator("#review-choices bdi")).to_have_count(20)
+    assert page.locator(".chip, #matrix th, #review-choices bdi").evaluate_all(CUT_OFF) == []
     assert page.evaluate("document.documentElement.scrollWidth") == 340
     colours = "nodes => nodes.map(node => getComputedStyle(node).color)"
     assert len(set(page.locator(".trend .chip").evaluate_all(colours))) == 20

@@ -146,13 +146,6 @@ class Archive:
         with self.database.reading() as db:
             return next(iter(select_spikes(db, "id = ?", id)), None)
 
-    def rising_words(self, start: float, end: float) -> dict[str, list[str]]:
-        """By class, words of the period's spikes, the latest first. Steady traffic has none."""
-        rising: dict[str, list[str]] = {}
-        for spike in reversed(self.spikes(start, end)):
-            rising.setdefault(spike.label, []).extend(spike.words)
-        return {label: list(dict.fromkeys(words))[:5] for label, words in rising.items() if words}
-
     def examples(self, spike: Spike, most: int = 3) -> list[Post]:
         """Different posts of a spike, those with its subject first. Expired posts give none."""
         chosen: dict[tuple[str, ...], Post] = {}

@@ -15,7 +15,8 @@ from .upkeep import Upkeep
 log = logging.getLogger("stream_nb")
 
 _UPKEEP_EVERY = 2.0  # seconds
-_UPKEEP_SHARE = 0.2  # of the time, at most; labelling comes first
+_UPKEEP_SHARE = 0.02  # of the time; labelling comes first,
+_LONGEST_PAUSE = 8.0  # but a spike must not wait for long
 _NOTIFY_EVERY = 1.0
 _LAST_UPKEEP, _LAST_MESSAGE = 2.5, 3.0  # seconds that a stop waits for each
 
@@ -55,7 +56,8 @@ class Monitor:
             began = time.thread_time()
             _attempt(self._upkeep.step)
             _attempt(self._count_spikes)
-            pause = max(_UPKEEP_EVERY, min((time.thread_time() - began) / _UPKEEP_SHARE, 10))
+            earned = (time.thread_time() - began) / _UPKEEP_SHARE
+            pause = min(max(earned, _UPKEEP_EVERY), _LONGEST_PAUSE)
         if self.archive.path or self._notifier:  # otherwise nobody would see the result
             _attempt(lambda: self._upkeep.finish(_LAST_UPKEEP))
 

@@ -26,6 +26,7 @@ _FEWEST = 4  # posts that hold a word
 _LEAST_SHARE = 0.05  # of the span's posts
 _LEAST_RATIO = 2  # to its share before
 _EVIDENCE = 9
+_BESIDE_BEST = 0.15  # of the best word's evidence; a word with less is filler
 _LONGEST = 12  # characters of a word in a script without spaces
 _AGREEMENT = 0.8  # of a word's posts, that must continue it with the same character
 
@@ -78,7 +79,7 @@ def telling_words(texts: list[str], usual_texts: list[str]) -> list[Word]:
             texts = [text.replace(best.spelling, " ") for text in texts]  # and so its other pairs
             ranked = [w for w in _rank(texts, usual, len(usual_texts)) if w not in chosen]
         chosen.append(best)
-    return chosen
+    return [word for word in chosen if word.evidence >= _BESIDE_BEST * chosen[0].evidence]
 
 
 def _rank(texts: list[str], usual: Counter[str], usual_total: int) -> list[Word]:

@@ -10,14 +10,14 @@ from archives import on_disk, totals, webhook
 from platforms import Bluesky
 from serving import Site
 from stream_nb_consumers.archive import Archive
-from support import read_lines, sample_events, until, write_lines
+from support import read_lines, sample_events, train, until, write_lines
 
 
 def test_planted_subject_is_notified_once_and_each_post_counts_once_after_a_kill(
     tmp_path, cli, spawn
 ):
     events, chance = sample_events(480), random.Random(0)
-    cli("train", write_lines(tmp_path / "training.jsonl", events), "--model", "model")
+    train(write_lines(tmp_path / "training.jsonl", events), model=tmp_path / "model")
     complaints = [event["text"] for event in events if event["label"] == "negative"]
     output, path = tmp_path / "labelled.jsonl", tmp_path / "posts.db"
 

@@ -63,11 +63,11 @@ def test_steady_noisy_stream_has_no_spikes():
     ],
     ids=["batches every 30 s", "pause and resume", "backlog", "start"],
 )
-def test_uneven_arrival_makes_no_spikes_and_no_rising_words(sizes):
+def test_uneven_arrival_makes_no_spikes(sizes):
     traffic = Traffic()
     for size in sizes:
         traffic.arrive(traffic.ordinary(size), seconds=10)
-    assert (traffic.archive.spikes(), traffic.archive.rising_words(0, NOW + DAY)) == ([], {})
+    assert traffic.archive.spikes() == []
 
 
 def test_long_burst_is_one_spike_that_covers_it_and_keeps_its_name():

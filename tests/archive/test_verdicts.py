@@ -17,7 +17,8 @@ from stream_nb_consumers.health import Health
 from stream_nb_consumers.settings.groups import Connection, Reading, Rules, Streaming
 from stream_nb_consumers.streams.files.address import FileAddress
 from stream_nb_consumers.streams.options import Network, ReadOptions, WriteOptions
-from support import read_lines, sample_events, until, write_lines
+from support import read_lines, sample_events, train, until, write_lines
+from topics import Topic
 
 
 @pytest.fixture
@@ -129,3 +130,23 @@ def test_waiting_verdict_survives_a_kill_and_is_learned_once(tmp_path, spawn, cl
         {"id": "p1", "text": "late again", "forget": True},
         {"id": "p2", "text": "lovely", "label": "positive"},
     ]
+
+    write_lines(verdicts, [{"id": "p2", "label": "neutral"}, {"id": "p9", "label": "neutral"}])
+    fed = cli("feed", verdicts, "--archive", "posts.db", "--dead-letter", "dead.jsonl")
+    assert json.loads(fed.stdout) == {"id": "p2", "text": "lovely", "label": "neutral"}
+    assert [letter["reason"] for letter in read_lines(tmp_path / "dead.jsonl")] == ["no_post"]
+
+
+def test_verdict_topic_is_read_on_from_where_the_last_run_ended(tmp_path, cli, broker):
+    verdicts, training = Topic(broker), Topic(broker)
+    train(write_lines(tmp_path / "t.jsonl", sample_events(50)), model=tmp_path / "model")
+    posts = write_lines(tmp_path / "p.jsonl", [{"id": "p1", "text": "late again"}])
+    command = "label", posts, "--model", "model", "--training", training, "--archive", "posts.db"
+    for label in ("neutral", "negative"):
+        verdicts.send([{"id": "p1", "label": label}, {"id": "p2", "label": label}])
+        cli(*command, "--verdicts", verdicts)
+    assert training.read() == [
+        {"id": "p1", "text": "late again", "label": label} for label in ("neutral", "negative")
+    ]
+    reasons = [letter["reason"] for letter in read_lines(tmp_path / "posts.db.rejected.jsonl")]
+    assert reasons == ["no_post", "no_post"]

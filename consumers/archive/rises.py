@@ -37,6 +37,7 @@ class Rise:
     share_evidence: float
     odds_ratio: float
     volume_evidence: float  # 0 unless it is also above every peak of the baseline
+    seconds: int
     sudden: bool  # it is twice any such peak, within minutes
 
     @property
@@ -115,7 +116,8 @@ class Series:
                 if loud or share[at] >= _SHARE_EVIDENCE:
                     window = int(firsts[at]), int(ends[at])
                     sudden = bool(loud and width <= _SUDDEN and count[at] >= 2 * peak)
-                    yield Rise(self.label, *window, share[at], odds[at], volume[at] * loud, sudden)
+                    figures = share[at], odds[at], volume[at] * loud
+                    yield Rise(self.label, *window, *figures, width, sudden)
 
     def narrow(self, first: int, last: int) -> tuple[int, int]:
         """The part of a window that most likely is the burst."""

@@ -19,7 +19,9 @@ from .subjects import Word, subject
 
 _CONTEXT = 12 * HOUR  # of counts that are read before the searched span, for baselines
 _ODDS_RATIO = 2
-_SHARE_ALONE, _SHARE_IF_SUDDEN = 18, 8  # evidence
+# The evidence that a share has risen. Sudden rises of volume are rare, so they need less.
+_SHARE_ALONE, _SHARE_IF_SUDDEN, _SHARE_IF_LASTING = 18, 8, 3
+_LASTING, _LASTING_VOLUME = 4 * MINUTE, 18
 _WORD_EVIDENCE = 18
 _WORD_POSTS = 8
 _WORD_EXPLAINS = 0.25  # of the posts beyond the usual
@@ -86,7 +88,10 @@ def _covers(done: Rise, other: Rise) -> bool:
 
 
 def _is_spike(rise: Rise, spike: Spike, words: list[Word]) -> bool:
-    needed = _SHARE_IF_SUDDEN if rise.sudden else _SHARE_ALONE
+    needed: float = _SHARE_ALONE
+    if rise.sudden:  # a batch is sudden too, but it does not last for minutes
+        lasting = rise.seconds >= _LASTING and rise.volume_evidence >= _LASTING_VOLUME
+        needed = _SHARE_IF_LASTING if lasting else _SHARE_IF_SUDDEN
     if rise.odds_ratio >= _ODDS_RATIO and rise.share_evidence >= needed:
         return True
     unusual = 1 - spike.usual / max(spike.count, 1)

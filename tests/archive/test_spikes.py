@@ -126,6 +126,14 @@ def test_forty_complaints_over_one_a_minute_are_found_in_last_weeks_file(order):
     assert (spike.start, spike.end) == pytest.approx((burst, burst + 600), abs=180)
 
 
+def test_forty_complaints_on_no_subject_are_a_spike_where_most_posts_are_complaints():
+    traffic = Traffic()
+    for _ in range(12):
+        traffic.arrive(traffic.ordinary(9) + traffic.complaints(6, ""), seconds=900)
+    traffic.arrive(traffic.ordinary(6) + traffic.complaints(44, ""), seconds=600)
+    assert [(spike.label, spike.words) for spike in traffic.archive.spikes()] == [("negative", [])]
+
+
 def test_outage_in_the_sample_is_named_without_common_words():
     complaints = [
         (number, event["text"])

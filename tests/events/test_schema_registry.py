@@ -59,10 +59,11 @@ def client(url, stop=None, health=None, **options):
     return Registry(settings, stop or threading.Event(), health or Health())
 
 
-def message_class(name):
+def message_class(name, *more_files):
     pool = descriptor_pool.DescriptorPool()
     pool.AddSerializedFile(timestamp_pb2.DESCRIPTOR.serialized_pb)
-    pool.Add(text_format.Parse(PROTO, FileDescriptorProto()))
+    for file in (PROTO, *more_files):
+        pool.Add(text_format.Parse(file, FileDescriptorProto()))
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
@@ -132,6 +133,20 @@ def test_a_schema_may_refer_to_another(url):
     write = serializer(url, "avro", outer, [SchemaReference("Inner", subject, 1)])
     value = write({"id": 1, "post": {"body": "hi"}})
     assert posts(parse(value, text_field="post.body", registry=client(url))) == [("1", "hi")]
+
+
+def test_a_protobuf_file_may_import_another(url):
+    page = """name: "page.proto" syntax: "proto3" dependency: "post.proto"
+    message_type {
+      name: "Page"
+      field { name: "post" number: 1 type: TYPE_MESSAGE type_name: ".shop.Feed.Post" }
+      field { name: "next" number: 2 type: TYPE_MESSAGE type_name: ".shop.Feed.Post" }
+    }"""
+    kind = message_class("Page", page)
+    value = serializer(url, "protobuf", kind)(kind(post={"text": "hi", "label": "GLAD"}))
+    flags = {"text_field": "post.text", "label_field": "post.label", "id_field": "next.id"}
+    parsed = parse(value, labelled=True, registry=client(url), **flags)
+    assert examples(parsed) == [(None, "hi", "glad")]
 
 
 def test_the_schemas_id_may_be_in_a_header_and_a_key_may_have_a_schema(url):

@@ -57,6 +57,11 @@ class Parser:
         return bool(self.classes) and not (self.forget or self.optional_labels)
 
     @property
+    def _reads_examples(self) -> bool:
+        """Also where their labels are dropped, as by `feed --no-labels`."""
+        return bool(self.classes) or self.optional_labels
+
+    @property
     def description(self) -> str | None:
         """How the source's JSON is being read, once there has been some."""
         return ", ".join(self._finder.description or ()) or None
@@ -64,10 +69,12 @@ class Parser:
     def start_source(self) -> None:
         """Begin afresh with the settings as they are now. An EventReader calls this."""
         selection, roles = self.selection, ["text", "id"]
-        if self.classes or self.timed or self.post_times:
+        if self._reads_examples or self.timed or self.post_times:
             roles += ["time"]
+        if self._reads_examples:
+            roles += ["forget"]
         if self.classes:
-            roles += ["label", "forget", "weak"]
+            roles += ["label", "weak"]
         if selection.lang:
             roles += ["lang"]
         picker = Picker(self.reading, tuple(roles))
@@ -84,9 +91,10 @@ class Parser:
         columns = Columns(rows)
         events = Events(batch, rows.origins, deleted=rows.deleted)
         events.texts = columns.texts(self.optional_text)
-        events.forgets = columns.flags("forget") if self.classes else [False] * len(rows.origins)
-        if self.forget:
-            events.forgets = [True] * len(rows.origins)
+        if self._reads_examples and not self.forget:
+            events.forgets = columns.flags("forget")
+        else:
+            events.forgets = [self.forget] * len(rows.origins)
         self._select(rows, events, columns)
         events.ids = columns.ids()
         events.times = self._times(events, columns)
@@ -117,7 +125,8 @@ class Parser:
 
     def _times(self, events: Events, columns: Columns) -> list[Any]:
         if not (self.timed or self.post_times):
-            return columns.times_as_written() if self.classes else [None] * len(events.origins)
+            as_written = self._reads_examples
+            return columns.times_as_written() if as_written else [None] * len(events.origins)
         moments = columns.times() if self.timed else columns.readable_times()
         if None not in moments:
             return moments

@@ -159,3 +159,9 @@ def test_weak_examples_are_marked():
     true, weak = {"text": "a", "label": "x"}, {"text": "b", "label": "x", "weak": True}
     assert parse(true, {"label": "x"}, weak, labelled=True).events.weak == [False, True]
     assert parse(true, labelled=True).events.weak == []
+
+
+def test_examples_whose_labels_are_dropped_keep_their_time_and_forget_flag():
+    example = {"text": "a", "label": ["x", "y"], "ts": "yesterday", "forget": True}
+    events = parse(example, optional_labels=True).events
+    assert (events.labels, events.times, events.forgets) == ([], ["yesterday"], [True])

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -63,19 +64,19 @@ def seed(
         f"{done}. The words label {caught:,} posts",
         f", and are tied on {catch.ties:,}" if catch.ties else "",
         f". Wrote {catch.written:,} weak labels to {place}",
-        f"; {caught - catch.written:,} were there already" if caught > catch.written else "",
+        f"; {caught - catch.written:,} were repeats or there already"
+        if caught > catch.written
+        else "",
         f"; withdrew {catch.withdrawn:,} that they no longer give" if catch.withdrawn else "",
     ]
     summarise("".join(parts) + ".")
 
 
 def _show(seeding: "Seeding", events_on_stdout: bool) -> None:
-    from contextlib import redirect_stdout
-
     from .tables import show_table
 
     catch, labels = seeding.catch, seeding.words.labels
-    suggestions = seeding.suggester.suggest(labels, _SUGGESTED)
+    suggestions = seeding.suggester.suggest(seeding.words, _SUGGESTED)
     rows = []
     for label in dict.fromkeys(labels.values()):
         own = sorted((w for w in labels if labels[w] == label), key=lambda w: -catch.by_word[w])

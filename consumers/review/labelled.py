@@ -30,6 +30,7 @@ class Labelled:
 
     This adds the examples that were just written, and finds the newest ones by text alone.
     `read_new` gives the training stream's events since it was last called, if that can be done.
+    In a `replay` every post is learned with a label of its own, so only those given here are found.
     Not for several threads at once.
     """
 
@@ -38,7 +39,9 @@ class Labelled:
         model: CurrentModel,
         read_new: Callable[[Learner], Iterable[Example]] = lambda learner: (),
         clock: Callable[[], float] = time.monotonic,
+        replay: bool = False,
     ) -> None:
+        self._replay = replay
         self._model, self._read_new, self._clock = model, read_new, clock
         self._written: dict[tuple[str | None, str], _Written] = {}
         self._true: dict[str, str | None] = {}  # the id of each text, the oldest first
@@ -53,7 +56,7 @@ class Labelled:
 
     def catch_up(self) -> None:
         for example in self._read_new(self.learner):
-            self._remember(example)
+            self.remember(example)
             if (_id_of(example), example.text) in self._written and not example.weak:
                 self._expect(example)  # another writer may have had the last word
 
@@ -61,7 +64,24 @@ class Labelled:
         """These have been written to the training stream."""
         for example in examples:
             self._expect(example)
-            self._remember(example)
+            self.remember(example)
+
+    def remember(self, example: Example) -> None:
+        """From now on, know this example by its text."""
+        ids, text = self._weak if example.weak else self._true, example.text
+        if example.forget:
+            if text in ids and ids[text] == _id_of(example):
+                del ids[text]
+                self._copies = self._copies if example.weak else None
+            return
+        if self._copies and not example.weak and text not in ids:
+            self._copies.add(text)
+            self._filed += 1
+            if self._filed > 2 * REMEMBERED:
+                self._copies = None
+        ids[text] = _id_of(example)
+        if len(ids) > REMEMBERED:
+            del ids[next(iter(ids))]
 
     def drop_arrived(self) -> None:
         """Leave it to the model to know the written events that it has read by now."""
@@ -89,6 +109,8 @@ class Labelled:
 
     def find(self, identity: str | None, text: str) -> tuple[str | None, str] | None:
         """The id and label of a true example with this text, by preference with this id."""
+        if self._replay and text not in self._true:
+            return None
         for candidate in (identity, self._true.get(text), None):
             if (label := self.true_label(candidate, text)) is not None:
                 return candidate, label
@@ -120,22 +142,6 @@ class Labelled:
     def _expect(self, example: Example) -> None:
         label = None if example.forget else Label(str(example.label), example.weak)
         self._written[_id_of(example), example.text] = _Written(label, self._clock())
-
-    def _remember(self, example: Example) -> None:
-        ids, text = self._weak if example.weak else self._true, example.text
-        if example.forget:
-            if text in ids and ids[text] == _id_of(example):
-                del ids[text]
-                self._copies = self._copies if example.weak else None
-            return
-        if self._copies and not example.weak and text not in ids:
-            self._copies.add(text)
-            self._filed += 1
-            if self._filed > 2 * REMEMBERED:
-                self._copies = None
-        ids[text] = _id_of(example)
-        if len(ids) > REMEMBERED:
-            del ids[next(iter(ids))]
 
 
 def _id_of(example: Example) -> str | None:

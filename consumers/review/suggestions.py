@@ -3,11 +3,11 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Collection
 
 from stream_nb.internals import StreamModel
 
 from ..events.selection import Words
+from .words import SeedWords
 
 _SAMPLE = 10_000  # posts
 _LONGEST = 1000  # characters kept of each
@@ -33,12 +33,12 @@ class Suggester:
         elif (place := self._chance.randrange(self._offered)) < _SAMPLE:
             self._sample[place] = text[:_LONGEST], label
 
-    def suggest(self, seeds: Collection[str], most: int) -> dict[str, list[str]]:
+    def suggest(self, seeds: SeedWords, most: int) -> dict[str, list[str]]:
         caught = [(text, label) for text, label in self._sample if label is not None]
         model = StreamModel(pairs=False, pieces=False, calibrate=False)
         model.learn_many([text for text, _ in caught], [label for _, label in caught])
         candidates = {
-            label: [word for word in words if word not in seeds and _IS_WORDLIKE(word)]
+            label: [word for word in words if _IS_WORDLIKE(word) and not seeds.found_in(word)]
             for label, words in model.to_snapshot().state.top_words(_CANDIDATES).items()
         }
         posts = self._posts_with({word for words in candidates.values() for word in words})

@@ -58,10 +58,14 @@ class Review:
         labels: LabelWriter,
         archive: Archive | None,
         pile: Pile | None = None,
+        *,
+        replay: bool = False,
     ) -> None:
         self._model, self._labels, self._archive, self._pile = process.model, labels, archive, pile
-        file = labels.training_file()
-        self._labelled = Labelled(process.model, file.read_new) if file else Labelled(process.model)
+        if not replay and (file := labels.training_file()):
+            self._labelled = Labelled(process.model, file.read_new)
+        else:
+            self._labelled = Labelled(process.model, replay=replay)
         self._queue = Queue(self._posts, self._labelled)
         self._changes = Changes(labels, self._labelled)
         self._lock = threading.Lock()

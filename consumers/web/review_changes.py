@@ -37,10 +37,13 @@ class Changes:
             found = self._labelled.find(stored, text)
             present = found[1] if found else None
             if present not in (label, replaces):
-                state = "has no label now" if present is None else f"was labelled {present!r}"
-                raise HTTPException(409, f"This post {state}, by somebody else or in another tab.")
+                state = (
+                    "lost its label" if present is None else f"was labelled {present!r} meanwhile"
+                )
+                raise HTTPException(409, f"This post {state}, perhaps in another tab.")
         # Without an id an event counts each time, so a repeat must not be written as one.
         if earlier == label and (replaces is not UNSET or stored != identity):
+            self._labelled.remember(Example(text, stored, label))
             return label
         change = self._plan(stored, text, label)
         self._insist_on_columns(change.events, f"This text is labelled {earlier!r} already")

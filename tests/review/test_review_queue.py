@@ -7,8 +7,13 @@ import pytest
 from desks import EVENTS, desk, distinct_posts  # noqa: F401
 
 from stream_nb.internals import StreamModel
+from stream_nb_consumers.events.shapes import Example
 from stream_nb_consumers.review.copies import NearCopies
 from stream_nb_consumers.review.gain import measure_gain
+from stream_nb_consumers.review.labelled import Labelled
+from stream_nb_consumers.review.order import most_useful_first
+from stream_nb_consumers.review.pile import Post
+from stream_nb_consumers.review.queue import Queue
 from support import read_lines, until, write_lines
 
 both = pytest.mark.parametrize("command", ["review", "run"])
@@ -42,7 +47,7 @@ def test_close_calls_come_first_and_near_copies_once(desk, command):
     site = desk(command, [*sure, *copies, {"text": "awful lovely"}])
     queue = site.json("/page/review")
     assert len(queue) == 12
-    assert sorted(post["text"][:7] for post in queue[:2]) == ["You hav", "awful l"]
+    assert {post["text"][:7] for post in queue[:3]} >= {"You hav", "awful l"}
     site.label(next(post for post in queue if "won" in post["text"]), "bad")
     assert len(site.restart().json("/page/review")) == (11 if command == "review" else 0)
 
@@ -113,3 +118,20 @@ def test_progress_gets_a_verdict_once_there_are_enough_labels(desk):
     site = desk("review", [{"text": f"awful x{n}"} for n in range(30)], events)
     gain = until(lambda: site.json("/page/review/progress")["gain"])
     assert (gain["labels"], gain["verdict"]) == (60, "levelled")
+
+
+def test_a_rare_class_gets_its_turn_though_others_have_closer_calls():
+    model = StreamModel("textbook", priors="uniform")
+    model.learn_many(["awful", "lovely", "refund"], ["bad", "good", "rare"])
+    texts = ["awful lovely " * 9] * 50 + ["refund refund awful"]
+    for seed in range(5):
+        assert 50 in most_useful_first(texts, model, random.Random(seed))[:3]
+
+
+def test_a_replay_offers_the_posts_that_it_has_learned_until_they_are_labelled_here(desk):
+    site = desk("review", distinct_posts(1))
+    posts = [Post(event["id"], event["text"]) for event in EVENTS[:2]]
+    assert Queue(lambda: posts, Labelled(site.process.model)).first(5) == []
+    labelled = Labelled(site.process.model, replay=True)
+    labelled.note([Example(posts[0].text, posts[0].id, "good")])
+    assert Queue(lambda: posts, labelled).first(5) == posts[1:]

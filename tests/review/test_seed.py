@@ -119,9 +119,9 @@ def test_seeding_leaves_true_labels_alone(run_seed, tmp_path):
 
 
 def test_suggested_words_are_typical_of_a_class_and_catch_further_posts(run_seed):
-    texts = ["the late delayed", "the thanks lovely", "the delayed", *["the end"] * 5]
+    texts = ["the #late delayed", "the thanks lovely", "the delayed", *["the end"] * 5]
     seeding = run_seed(WORDS, numbered(texts * 10))
-    assert seeding.suggester.suggest(seeding.words.labels, 5) == {"bad": ["delayed"], "good": []}
+    assert seeding.suggester.suggest(seeding.words, 5) == {"bad": ["delayed"], "good": []}
 
 
 def test_table_that_cannot_mark_an_event_weak_is_left_alone(run_seed, tmp_path):

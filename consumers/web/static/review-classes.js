@@ -59,7 +59,7 @@ export const button = ([label, key], onclick) =>
 
 /** What stands under a class's name. */
 export function remark(label, post) {
-  if (label === post.given) return "✓ your label";
+  if (label === post.given) return "✓ its label";
   const odds = new Map(Object.entries(post.probabilities));
   return odds.has(label) && post.reason !== "warming_up"
     ? `${percent(odds.get(label))} likely`

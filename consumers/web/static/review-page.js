@@ -11,7 +11,7 @@ const EVERY = 1000; // ms
 const VERDICTS = {
   helping: "Yes, they still help.",
   levelled: "Hardly. This is a good place to stop.",
-  unclear: "Perhaps: the gain is too small to be sure of.",
+  unclear: "Not clear yet.",
 };
 
 function setState(tone, text, banner) {

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 import { chip } from "./labels.js";
 import { keyed, setClasses } from "./review-classes.js";
 import { isEcho, listen } from "./review-input.js";
-import { isAwaiting, reachable, tell } from "./review-message.js";
+import { dropFailure, excerpt, isAwaiting, reachable, tell } from "./review-message.js";
 import * as trail from "./review-trail.js";
 import { draw as drawPanel } from "./review-view.js";
 
@@ -80,20 +80,26 @@ function forward() {
     const post = trail.current();
     if (!post) return;
     if (!post.given && !post.picked) await send("page/review/skip", { text: post.text });
-    if (byId("review-message").textContent !== state.obstacle) tell([]);
     await advance();
   });
 }
 
 /** Old posts come again in their order, and after them the queue's next. */
 async function advance() {
+  dropFailure();
   keepFocus();
   trail.forward();
   state.exhausted = false;
   if (!trail.current()) await fetchNext().catch(() => {}); // `refresh` tries again
 }
 
-const back = () => inTurn(trail.back);
+function back() {
+  inTurn(() => {
+    dropFailure();
+    keepFocus();
+    trail.back();
+  });
+}
 
 function give(label) {
   const post = trail.current();
@@ -103,7 +109,7 @@ function give(label) {
     const succeed = (given) => {
       if (given !== before) undoable.push(post);
       note(post, given);
-      tell(["✓ Saved as ", chip(given), !known.includes(given) && ", a new class"]);
+      tell(["✓ Saved as ", chip(given), !known.includes(given) && ", a new class", excerpt(post)]);
       byId("review-new").value = "";
     };
     tell(["Sending ", chip(label), " …"]);
@@ -174,11 +180,11 @@ function awaitOutcome(post, body, succeed, error) {
     const given = await labelNow(post).catch(() => undefined);
     if (given === undefined || !isAwaiting(check)) return;
     if (given !== before || (given === body.label && "replaces" in body)) succeed(given);
-    else tell(["? Not confirmed: it has not arrived so far. It is safe to do it again."], "unsure", check);
+    else tell(["? Not confirmed: it has not arrived so far. It is safe to do it again", excerpt(post)], "unsure", check);
     draw();
   };
   const cause = error.ours ? "The training stream has not answered." : error.message;
-  tell([`? Not confirmed. ${cause} It may have been saved; the page will find out.`], "unsure", check);
+  tell([`? Not confirmed. ${cause} It may have been saved; the page will find out`, excerpt(post)], "unsure", check);
 }
 
 byId("review-again").addEventListener("click", () =>

@@ -49,6 +49,7 @@ def seed(
     _show(seeding, events_on_stdout=to == "-")
     catch, place = seeding.catch, "standard output" if to == "-" else sink
     caught = catch.by_class.total()
+    known = caught - catch.written
     if catch.posts and not (caught or catch.withdrawn):
         raise CommandError(
             f"The words of {words} label none of the {catch.posts:,} posts. They match as whole "
@@ -64,9 +65,7 @@ def seed(
         f"{done}. The words label {caught:,} posts",
         f", and are tied on {catch.ties:,}" if catch.ties else "",
         f". Wrote {catch.written:,} weak labels to {place}",
-        f"; {caught - catch.written:,} were repeats or there already"
-        if caught > catch.written
-        else "",
+        f"; {known:,} were repeats or there already" if known else "",
         f"; withdrew {catch.withdrawn:,} that they no longer give" if catch.withdrawn else "",
     ]
     summarise("".join(parts) + ".")

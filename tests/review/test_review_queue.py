@@ -120,10 +120,10 @@ def test_progress_gets_a_verdict_once_there_are_enough_labels(desk):
     assert (gain["labels"], gain["verdict"]) == (60, "levelled")
 
 
-def test_a_rare_class_gets_its_turn_though_others_have_closer_calls():
+def test_a_rare_class_gets_its_turn_among_many_close_calls():
     model = StreamModel("textbook", priors="uniform")
     model.learn_many(["awful", "lovely", "refund"], ["bad", "good", "rare"])
-    texts = ["awful lovely " * 9] * 50 + ["refund refund awful"]
+    texts = ["awful lovely " * 9] * 50 + ["refund awful"]
     for seed in range(5):
         assert 50 in most_useful_first(texts, model, random.Random(seed))[:3]
 

@@ -34,7 +34,8 @@ export function setClasses(labels, stream) {
   // All new names are another project on the same port.
   if (labels.length > 1 && !labels.some((label) => owners.includes(label))) owners = [];
   for (const label of labels.filter((label) => !owners.includes(label))) {
-    const free = owners.length < KEYS ? owners.length : owners.findIndex((o) => !labels.includes(o));
+    const free =
+      owners.length < KEYS ? owners.length : owners.findIndex((o) => !labels.includes(o));
     if (free >= 0) owners[free] = label;
   }
   if (JSON.stringify(owners) !== JSON.stringify(before)) save(name);

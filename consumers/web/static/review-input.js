@@ -19,7 +19,8 @@ export function isEcho(label, event) {
 }
 
 /** By its place too, as some layouts have their digits under Shift. */
-const digitOf = ({ key, code }) => Number(/^[1-9]$/.exec(key) ?? /^Digit(\d)$/.exec(code)?.[1] ?? 0);
+const digitOf = ({ key, code }) =>
+  Number(/^[1-9]$/.exec(key) ?? /^Digit(\d)$/.exec(code)?.[1] ?? 0);
 
 function scroll(direction) {
   const text = byId("review-text");

@@ -52,10 +52,11 @@ function show({ source, posts, labelled, gain, fewest_labels: fewest }, { model,
   render(byId("progress-classes"), rows, () => rows.map(([c, n]) => bar(c, n / most, count(n))));
   const unchecked = "The model rests on weak labels so far, and its confidences are unchecked.";
   say(byId("progress-model"), model.warm_up ?? (model.confidences_checked ? "" : unchecked));
-  const early = `Too early to say. It is measured from ${fewest} labels on.`;
-  const unmeasured = labelled === posts ? "No post is left." : early;
+  const isDone = labelled === posts;
+  const unmeasured = isDone ? "No post is left." : "Too early to say.";
+  const when = isDone ? "" : `It is measured once ${fewest} posts have a label.`;
   say(byId("progress-verdict"), gain ? VERDICTS[gain.verdict] : unmeasured);
-  say(byId("progress-gain"), gain ? describe(gain) : "");
+  say(byId("progress-gain"), gain ? describe(gain) : when);
 }
 
 function describe({ labels, accuracy, margin }) {

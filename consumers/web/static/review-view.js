@@ -34,7 +34,10 @@ export function draw(state, choose) {
 function drawChoices({ post, obstacle }, choose) {
   const classes = keyed();
   render(choices, classes, () => classes.map((c) => button(c, (event) => choose(c[0], event))));
-  choices.classList.toggle("wide", classes.some(([label]) => label.length > 12));
+  choices.classList.toggle(
+    "wide",
+    classes.some(([label]) => label.length > 12),
+  );
   classes.forEach(([label], at) => {
     const node = choices.children[at];
     node.disabled = Boolean(obstacle);

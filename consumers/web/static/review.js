@@ -128,7 +128,13 @@ function undo() {
     const succeed = (given) => {
       undoable.pop();
       note(post, given);
-      tell(["✓ Took back ", chip(taken), given && ". It is ", given && chip(given), given && " again"]);
+      tell([
+        "✓ Took back ",
+        chip(taken),
+        given && ". It is ",
+        given && chip(given),
+        given && " again",
+      ]);
     };
     keepFocus();
     trail.goTo(post);
@@ -180,11 +186,20 @@ function awaitOutcome(post, body, succeed, error) {
     const given = await labelNow(post).catch(() => undefined);
     if (given === undefined || !isAwaiting(check)) return;
     if (given !== before || (given === body.label && "replaces" in body)) succeed(given);
-    else tell(["? Not confirmed: it has not arrived so far. It is safe to do it again", excerpt(post)], "unsure", check);
+    else
+      tell(
+        ["? Not confirmed: it has not arrived so far. It is safe to do it again", excerpt(post)],
+        "unsure",
+        check,
+      );
     draw();
   };
   const cause = error.ours ? "The training stream has not answered." : error.message;
-  tell([`? Not confirmed. ${cause} It may have been saved; the page will find out`, excerpt(post)], "unsure", check);
+  tell(
+    [`? Not confirmed. ${cause} It may have been saved; the page will find out`, excerpt(post)],
+    "unsure",
+    check,
+  );
 }
 
 byId("review-again").addEventListener("click", () =>

@@ -84,4 +84,6 @@ input.addEventListener("input", () => {
   clearTimeout(timer);
   timer = setTimeout(explain, PAUSE);
 });
-byId("try-teach").addEventListener("click", () => review.open({ id: null, text: input.value.trim() }));
+byId("try-teach").addEventListener("click", () =>
+  review.open({ id: null, text: input.value.trim() }),
+);

@@ -27,12 +27,12 @@ function save(name) {
 }
 
 /** A class that is gone keeps its key, unless a new class finds no other. */
-export function setClasses(labels, stream) {
+export function setClasses(labels, stream, isCaughtUp = false) {
   const name = `stream-nb keys ${stream}`;
   const before = load(name);
   [classes, owners] = [labels, [...before]];
-  // All new names are another project on the same port.
-  if (labels.length > 1 && !labels.some((label) => owners.includes(label))) owners = [];
+  // With none of the earlier classes, this is another project on the same port.
+  if (isCaughtUp && !labels.some((label) => owners.includes(label))) owners = [];
   for (const label of labels.filter((label) => !owners.includes(label))) {
     const free =
       owners.length < KEYS ? owners.length : owners.findIndex((o) => !labels.includes(o));

@@ -5,13 +5,25 @@ import { byId, html } from "./dom.js";
 const EXCERPT = 28; // characters
 const line = byId("review-message");
 
-let recheck = null;
+let message = { parts: [], tone: "", onceReachable: null };
+let obstacle = null; // why the process takes no labels
+
+function draw() {
+  const isObstacle = obstacle && !message.tone;
+  line.replaceChildren(...(isObstacle ? [obstacle] : message.parts.filter(Boolean)));
+  line.className = `message ${message.tone}`;
+}
 
 /** `tone` is "failed", "unsure" or none. `onceReachable` is called until the line changes again. */
 export function tell(parts, tone = "", onceReachable = null) {
-  line.replaceChildren(...parts.filter(Boolean));
-  line.className = `message ${tone}`;
-  recheck = onceReachable;
+  message = { parts, tone, onceReachable };
+  draw();
+}
+
+export function setObstacle(reason) {
+  if (reason === obstacle) return;
+  obstacle = reason;
+  draw();
 }
 
 /** Says which post the line is about, since another may be on show by then. */
@@ -23,9 +35,9 @@ export function excerpt({ text }) {
 
 /** A refusal is about the post on show, and goes with it. */
 export function dropFailure() {
-  if (line.classList.contains("failed")) tell([]);
+  if (message.tone === "failed") tell([]);
 }
 
-export const reachable = () => recheck?.();
+export const reachable = () => message.onceReachable?.();
 
-export const isAwaiting = (check) => recheck === check;
+export const isAwaiting = (check) => message.onceReachable === check;

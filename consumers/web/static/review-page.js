@@ -34,7 +34,7 @@ async function refresh() {
   setState(problems ? "warn" : "good", problems ? "▲ Not ready" : "● Ready", problems);
   review.configure(status);
   trial.configure(status);
-  await review.refresh();
+  review.refresh();
   const progress = await get("page/review/progress").catch(() => null);
   if (progress && status.model) show(progress, status);
 }

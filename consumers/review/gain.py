@@ -22,7 +22,7 @@ FEWEST_LABELS = 50
 
 _FOLDS = 5
 _WORTH = 0.01  # of accuracy, for twice the labels
-_SURE = 1.65  # standard errors; right 19 times in 20
+_SURE = 2  # standard errors
 
 Examples = Sequence[tuple[str, str]]  # text and label
 
@@ -30,7 +30,7 @@ Examples = Sequence[tuple[str, str]]  # text and label
 class Gain(Struct, frozen=True):
     labels: int
     accuracy: float  # the gain, as a share of the pile
-    margin: float  # the true gain lies within this of it, 9 times in 10
+    margin: float  # the true gain usually lies within this of it
     verdict: Literal["helping", "levelled", "unclear"]
 
 

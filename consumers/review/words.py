@@ -15,6 +15,7 @@ from ..streams.options import ReadOptions
 
 MOST_WORDS = 2000
 
+_LONGEST_PHRASE = 6  # words
 _COLUMN_NAMES = ("word", "words", "keyword", "keywords", "seed word", "term", "phrase", "text")
 _BETWEEN_WORDS = re.compile(r"[,;|\n，、；،]")
 _SHAPE = "It needs the header label,word and a row for each word, as in negative,delayed."
@@ -38,6 +39,11 @@ def read_words(path: str, encoding: str | None) -> SeedWords:
     for label, cell in _rows(path, encoding):
         for part in _BETWEEN_WORDS.split(cell):
             word = " ".join(part.split()).lower()
+            if word.count(" ") >= _LONGEST_PHRASE:
+                raise CommandError(
+                    f"{path} has a phrase of over {_LONGEST_PHRASE} words: {word[:60]!r}. "
+                    "Check that WORDS comes before POSTS, and that commas part the words."
+                )
             if word and labels.setdefault(word, label) != label:
                 raise CommandError(
                     f"In {path}, {word!r} stands for both {labels[word]!r} and {label!r}. "

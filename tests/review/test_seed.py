@@ -69,6 +69,7 @@ def test_words_are_read_as_people_save_them(tmp_path, content):
         ("label,word\nbad,late\n", "only for 'bad'"),
         ("label,word\nbad,late\ngood,LATE\n", "both 'bad' and 'good'"),
         ("label,word\nbad,late\n,lost\ngood,thanks\n", "line 3"),
+        ("label,text\nbad,this is a whole post and no word\n", "WORDS comes before POSTS"),
         ("late\nthanks\n", "header label,word"),
         ("bad,good\nlate,thanks\nlost,love\nrude,great\n", "which column holds the classes"),
         ("bad,late,lost\ngood,thanks,love\n", "header label,word"),

@@ -92,6 +92,7 @@ def replay(
         if monitor and rate and not source:
             from .demo_past import make_up_past
 
+            log.info("Making up a week of traffic from the same posts, to have a past to browse.")
             shown.made_up_until = time.time()
             make_up_past(monitor.archive, examples, shown.made_up_until)
 

@@ -1,7 +1,7 @@
 // One class's bars, as SVG.
 
 import { svg } from "./dom.js";
-import { DAY, HOUR, MINUTE, clock, date, day, midnight } from "./format.js";
+import { DAY, HOUR, MINUTE, clock, date, day, isThisYear, midnight } from "./format.js";
 import { floorTo } from "./range.js";
 
 const HEIGHT = 84;
@@ -68,10 +68,11 @@ function axis(start, end, width) {
   const tick = TICKS.find((seconds) => seconds >= least);
   const days = Math.ceil(least / DAY);
   const next = (time) => (tick ? floorTo(time + tick * 1.5, tick) : midnight(time, days));
+  const withWeekdays = days <= 3 && isThisYear(start); // there is no room for both
   const shapes = [];
   for (let time = tick ? floorTo(start, tick) : midnight(start); time < end;) {
     const x = ((time - start) / (end - start)) * width;
-    const text = time !== midnight(time) ? clock(time, false) : (days > 3 ? date : day)(time);
+    const text = time !== midnight(time) ? clock(time, false) : (withWeekdays ? day : date)(time);
     if (x >= 0 && x + text.length * 5 < width + RIGHT / 2)
       shapes.push(
         svg("line", { x1: x, x2: x, y1: FLOOR, y2: FLOOR + 5, class: "tick" }),
@@ -82,15 +83,17 @@ function axis(start, end, width) {
   return shapes;
 }
 
+const NARROW_SCRIPTS = /^[ -\u052f]*$/; // Latin, Greek and Cyrillic
+const roomFor = (word) => word.length * LETTER_WIDTH * (NARROW_SCRIPTS.test(word) ? 1 : 2) + 16;
+
 /** A mark over each spike, with its subject where the next mark leaves room. */
 function spikeNames(spikes, slot, width) {
   const middles = spikes.map(({ first, last }) => ((first + last + 1) / 2) * slot);
-  const room = ({ word }) => word.length * LETTER_WIDTH * (/^[ -\u052f]*$/.test(word) ? 1 : 2) + 16;
   return spikes.flatMap(({ word }, index) => {
     const x = middles[index];
-    const needed = room({ word });
+    const needed = roomFor(word);
     const fitsAfter = x + needed < (middles[index + 1] ?? width);
-    const before = index ? middles[index - 1] + room(spikes[index - 1]) : 0;
+    const before = index ? middles[index - 1] + roomFor(spikes[index - 1].word) : 0;
     const fitsBefore = x - needed > before;
     const place = fitsAfter ? { x: x + 8 } : { x: x - 8, "text-anchor": "end" };
     return [

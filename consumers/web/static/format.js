@@ -33,10 +33,16 @@ const inEnglish = (time, parts) => new Date(time * 1000).toLocaleDateString("en-
 
 export const weekday = (time, length = "long") => inEnglish(time, { weekday: length });
 
+export const isThisYear = (time) =>
+  new Date(time * 1000).getFullYear() === new Date().getFullYear();
+
 /** "22 Dec", with the year unless it is this one. */
 export function date(time) {
-  const thisYear = new Date(time * 1000).getFullYear() === new Date().getFullYear();
-  return inEnglish(time, { day: "numeric", month: "short", ...(!thisYear && { year: "numeric" }) });
+  return inEnglish(time, {
+    day: "numeric",
+    month: "short",
+    ...(!isThisYear(time) && { year: "numeric" }),
+  });
 }
 
 export const day = (time) => `${weekday(time, "short")} ${date(time)}`;

@@ -53,7 +53,7 @@ def application(
             *_operations(process, metrics, replay),
             *Api(labelling, process.model, overview).routes,
             *(History(archive, marks, replay).routes if archive else ()),
-            *Review(process, labels, archive).routes,
+            *Review(process, labels, archive, replay=replay is not None).routes,
             *static_routes(page),
         ],
         exception_handlers={HTTPException: _refuse, ArchiveError: _archive_failed},

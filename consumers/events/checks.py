@@ -112,7 +112,7 @@ def _is_combination(label: str, labels: set[str]) -> bool:
     """Whether it is a list, one of whose parts is a label, or part of another label, as well."""
     parts = set(filter(None, _JOINERS.split(label)))
     if len(parts) < 2:
-        words = set(label.split())
+        words = set(label.replace("/", " ").split())
         return len(words) > 1 and words <= labels
     others = (other for other in labels if other != label)
     return any(parts.intersection(_JOINERS.split(other)) for other in others)

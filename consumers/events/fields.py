@@ -1,11 +1,9 @@
 """Finding an event's fields by name, and reading their values."""
 
-import ast
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -39,10 +37,14 @@ _WHOLE_NUMBER = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0{1,2}|\.0+)?")
 _MISSING = {"", "nan", "null", "n/a", "#n/a", "<na>"}
 _NULLS = ("NA", "\\N")  # as R and databases write a missing value; `na` may be a real label
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
+# A list in a table's cell, as JSON, Python, NumPy, Label Studio or PostgreSQL writes it.
+_QUOTED = r""""[^"\\]{1,200}"|'[^'\\]{1,200}'"""
 _WRITTEN_LIST = re.compile(
-    r"""\s*(\{"choices": ?)?\["""
-    r"""(\s*(-?\d{1,20}|"[^"\\]{1,200}"|'[^'\\]{1,200}')\s*(,|(?=\]))){0,100}\]\}?\s*"""
+    rf"""(?:\{{"choices": ?)?\[((?:\s*+(?:-?\d++|{_QUOTED}),?)*+)\s*\]\}}?"""
+    rf"|\(((?:\s*+(?:{_QUOTED}),?)++)\)"
+    rf"|\{{((?:(?:[\w-]++|{_QUOTED}),?)*+)\}}"
 )
+_ITEM = re.compile(rf"{_QUOTED}|[\w-]+")
 # A terminal's colour codes, control characters other than white space, and invisible marks.
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]"
@@ -101,9 +103,9 @@ def read_text(value: Any) -> str:
 
 def read_label(value: Any) -> str | None:
     """One spelling for `1`, `1.0` and `"1"`, or for `Positive `, `positive` and `["positive"]`."""
-    if isinstance(value, str) and _WRITTEN_LIST.fullmatch(value):
-        with suppress(ValueError, SyntaxError):  # a table's cell, as JSON or Python writes a list
-            value = ast.literal_eval(value.strip())
+    if isinstance(value, str) and (written := _WRITTEN_LIST.fullmatch(value.strip())):
+        items = _ITEM.findall(written[written.lastindex or 0])
+        value = [item[1:-1] if item[0] in "'\"" else item for item in items]
     if isinstance(value, dict) and value.keys() == {"choices"}:  # from Label Studio
         value = value["choices"]
     if not isinstance(value, list):

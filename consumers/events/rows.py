@@ -153,6 +153,8 @@ class RowFinder:
             return fasttext.NAME if labels else "", [Post({}, {"text": text, "label": labels})]
         if isinstance(document, list):
             return "", [Inside(each) for each in document] or [Skipped("notice")]
+        if isinstance(document, Skipped):  # a table's row
+            return "", [document]
         if document is None:
             if self._context.has_changes:
                 return "", [Skipped("tombstone")]

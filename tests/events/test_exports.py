@@ -11,6 +11,7 @@ from stream_nb_consumers.events import fields
 from support import learned, sample_events, write_lines
 
 ROWS = [(f"post number {n}", "glad" if n % 2 else "sad") for n in range(12)]
+ANNOTATOR = {"annotator": 1, "annotation_id": 1, "lead_time": 2.5}
 
 
 def lines(documents):
@@ -40,6 +41,17 @@ EXPORTS = {
     "label_last.txt": "".join(f"{text}\t__label__{label}\n" for text, label in ROWS),
     "label_within.txt": "".join(f"{t[:4]} __label__{label} {t[5:]}\n" for t, label in ROWS),
     "with_comma.txt": "".join(f"__label__{label} , {text}\n" for text, label in ROWS),
+    "fasttext.csv": "".join(f'__label__{label},"{text}"\n' for text, label in ROWS),
+    "json_min.json": json.dumps(
+        [{"text": t, "label": "stale", "id": 1, "choice": label, **ANNOTATOR} for t, label in ROWS]
+    ),
+    "storage.jsonl": lines(annotation(label, task={"data": {"text": t}}) for t, label in ROWS),
+    "old_doccano.jsonl": lines({"text": t, "annotations": [{"label": label}]} for t, label in ROWS),
+    "numbered.jsonl": lines(
+        {"text": t, "options": [{"id": 0, "text": label}], "accept": [0], "answer": "accept"}
+        for t, label in ROWS
+    ),
+    "python_tuple.csv": table((text, (label,)) for text, label in ROWS),
     "pandas_list.csv": table((text, [label]) for text, label in ROWS),
     "colours.csv": table((text, f"\x1b[31m{label}\x1b[0m\u200b") for text, label in ROWS),
 }
@@ -62,13 +74,18 @@ def test_tasks_without_a_usable_answer_are_counted_by_reason():
         *({"text": "no", "label": "x", "answer": answer} for answer in ("reject", "ignore")),
         {"text": "no", "accept": [], "answer": "accept"},
         {"text": "no", "label": [], "Comments": []},
-        {"text": "no", "cats": {"x": 0}},
+        {"text": "no", "cats": {"x": 0, "y": 0}},
         {"id": 7, "data": "c", "label": ["y"]},
         labelled=True,
     )
     assert examples(parsed) == [(None, "a", "y"), (None, "b", "y"), ("7", "c", "y")]
     skipped = {"cancelled": 1, "unlabelled": 4, "answer_reject": 1, "answer_ignore": 1}
     assert (parsed.skipped, reasons(parsed)) == (skipped, [])
+
+
+def test_one_category_of_spacy_is_a_question_of_yes_or_no():
+    documents = [{"text": "a", "cats": {"RUDE": 1.0}}, ["b", {"cats": {"RUDE": 0.0}}]]
+    assert parse(*documents, labelled=True).events.labels == ["rude", "not rude"]
 
 
 def test_a_flag_chooses_the_question_or_makes_the_answer_the_class():
@@ -89,6 +106,8 @@ def test_a_flag_chooses_the_question_or_makes_the_answer_the_class():
         {"text": "a", "accept": ["x", "y"], "answer": "accept"},
         {"text": "a", "cats": {"x": 1, "y": True}},
         "__label__x __label__y a",
+        "__label__x,__label__y,a",
+        *({"text": "a", "label": cell} for cell in ("['x' 'y']", "{x,y}", "('x', 'y')")),
     ],
 )
 def test_several_labels_are_refused_and_not_guessed(several):
@@ -132,6 +151,7 @@ NONSENSE = [
     (with_labels(*range(12)), "12 classes in 12 examples"),
     (with_labels("glad", "sad", "glad#food"), "several labels at once, as in 'glad#food'"),
     (with_labels("0", "1", "0,1"), "several labels at once"),
+    (with_labels("joy", "anger", "joy/anger"), "as in 'joy/anger'"),
     (with_labels("a|b", "b|c"), "several labels at once"),
     (with_labels("a", "b", '{""choices"": [""a"", ""b""]}'), "several labels: a, b"),
     (with_ending(r"\xf0\x9f"), r"escaped: 12 of 12 posts hold the likes of \xf0"),

@@ -123,6 +123,9 @@ class Decoder:
 
 
 def _document(value: Any) -> Any:
+    match value:
+        case [str(text), {"cats": categories}]:  # a pair, as spaCy 2 took its training data
+            return {"text": text, "cats": categories}
     is_page = isinstance(value, list) and all(isinstance(each, dict) for each in value)
     if not (is_page or isinstance(value, str | dict)):
         raise Rejection("wrong_type", f"the message is {fields.kind_of(value)}")

@@ -10,11 +10,13 @@ from . import (
     debezium,
     doccano,
     label_studio,
+    label_studio_min,
     mastodon,
     prodigy,
     scrapers,
     spacy,
     twitter,
+    twitter_archive,
 )
 from .found import Recogniser
 
@@ -25,9 +27,11 @@ RECOGNISERS: tuple[Recogniser, ...] = (
     bluesky,
     mastodon,
     label_studio,
+    label_studio_min,
     prodigy,
     spacy,
     doccano,
     scrapers,
+    twitter_archive,
     twitter,
 )

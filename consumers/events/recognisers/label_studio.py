@@ -11,10 +11,14 @@ NAME = "Label Studio's export, with labels from the annotations"
 
 
 def fits(keys: Set[str]) -> bool:
-    return "data" in keys and not keys.isdisjoint(("annotations", "completions"))
+    is_task = "data" in keys and not keys.isdisjoint(("annotations", "completions"))
+    return is_task or {"task", "result"} <= keys
 
 
 def read(task: Document, context: Context) -> Found | None:
+    annotations = objects_at(task, "annotations", "completions")
+    if "data" not in task:  # what it writes to a storage bucket is an annotation, with its task
+        task, annotations = object_at(task, "task"), [task]
     if not (data := object_at(task, "data")):
         return None
     picker = context.picker
@@ -22,7 +26,6 @@ def read(task: Document, context: Context) -> Found | None:
     if values["text"] is None and not picker.flag("text"):
         values["text"] = _only_text(data)
     if context.labelled:
-        annotations = objects_at(task, "annotations", "completions")
         done = [each for each in annotations if not each.get("was_cancelled", each.get("skipped"))]
         if annotations and not done:
             return [Skipped("cancelled")]

@@ -1,9 +1,10 @@
 """Prodigy's export: each task has an annotator's answer, to a label or to a list of options."""
 
 from collections.abc import Set
+from typing import Any
 
 from ..fields import Document
-from .found import Context, Found, Post, Skipped
+from .found import Context, Found, Post, Skipped, objects_at
 
 NAME = "Prodigy's export, with the accepted answers only"
 
@@ -24,4 +25,13 @@ def read(task: Document, context: Context) -> Found | None:
         return [Skipped("answer_reject")]
     if "accept" not in task or (not task["accept"] and "label" in task):
         return [Post(task)]
-    return [Post(task, {"label": task["accept"]}) if task["accept"] else Skipped("unlabelled")]
+    return [Post(task, {"label": _chosen(task)}) if task["accept"] else Skipped("unlabelled")]
+
+
+def _chosen(task: Document) -> Any:
+    """The ids of the chosen options; for an id that is only a number, what the annotator saw."""
+    chosen, options = task["accept"], objects_at(task, "options")
+    names = {each["id"]: each.get("text") for each in options if type(each.get("id")) is int}
+    if not isinstance(chosen, list):
+        return chosen
+    return [names.get(each) or each if type(each) is int else each for each in chosen]

@@ -1,5 +1,6 @@
 """Tweets from snscrape, Apify and the like, which give a clipped text beside the whole one."""
 
+import re
 from collections.abc import Set
 
 from ..fields import Document
@@ -21,6 +22,14 @@ def fits(keys: Set[str]) -> bool:
 
 def read(tweet: Document, context: Context) -> Found | None:
     for source in (object_at(tweet, *_RETWEETS), tweet):
-        if text := next(filter(None, map(source.get, _TEXTS)), None):
-            return [Post(tweet, {"text": text})]
+        if texts := [text for text in map(source.get, _TEXTS) if text and isinstance(text, str)]:
+            # Whatever its name, the first may be the clipped one.
+            start = texts[0].partition("…")[0]
+            whole = max((text for text in texts if text.startswith(start)), key=_unclipped_length)
+            return [Post(tweet, {"text": whole})]
     return None
+
+
+def _unclipped_length(text: str) -> int:
+    """A link to the rest may follow the ellipsis."""
+    return len(re.sub(r"…(?: https?://\S+)?$", "", text))

@@ -17,7 +17,10 @@ def read(document: Document, context: Context) -> Found | None:
     if not context.labelled or context.picker.flag("label") or not isinstance(chosen, dict | list):
         return None
     if isinstance(chosen, dict):  # doccano writes a list of the chosen ones
-        chosen = [name for name in chosen if _is_true(chosen[name])]
+        names = list(chosen)
+        chosen = [name for name in names if _is_true(chosen[name])]
+        if len(names) == 1 and not chosen:  # a yes-or-no question has one category
+            chosen = [f"not {names[0]}"]
     return [Post(document, {"label": chosen}) if chosen else Skipped("unlabelled")]
 
 

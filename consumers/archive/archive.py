@@ -2,37 +2,31 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from sqlite3 import Connection
-from typing import Self, TypeVar
-
-import msgspec
+from typing import Self
 
 from . import counts, index, posts, retention
+from .batches import BatchWriter
 from .counts import Span, Tally
 from .database import ArchiveError, Database, read_state, write_state
 from .index import Selection
-from .rows import Row, select, select_spikes, with_ids, with_numbers
+from .rows import select, select_spikes, with_ids, with_numbers
 from .sampling import Sampler
 from .search import words_of
-from .shapes import MINUTE, UNLABELLED, Counts, Found, Labelled, Limits, Post, Spike
+from .shapes import MINUTE, Counts, Found, Labelled, Limits, Post, Spike
 
 Clock = Callable[[], float]
-T = TypeVar("T")
 
 FOREVER = 2.0**37  # as the end of a period
 _IN_MEMORY = Limits(count_days=7, size=16 * 1024**2)
-_SKEW = MINUTE  # a post dated further ahead than this has a wrong time, and is placed at arrival
 
 
 class Archive:
     def __init__(self, database: Database, limits: Limits, clock: Clock) -> None:
         self.database, self.limits, self.clock = database, limits, clock
         self.path = database.path  # None if it is in memory
-        self._sampler = None if self.path else Sampler()
-        self._last_times: dict[str, float] = {}  # by source, of the post added last
+        self._writer = BatchWriter(limits, None if self.path else Sampler())
 
     @classmethod
     def open(
@@ -166,33 +160,11 @@ class Archive:
         now, tally = self.clock(), Tally()
         with self.database.writing() as db:
             for batch in batches:
-                self._add_batch(db, batch, tally, now)
+                self._writer.write(db, batch, tally, now)
             if any(batch.texts for batch in batches):
                 write_state(db, last_arrival=now)
             tally.write(db, now)
             retention.make_room(db, self.limits, now)
-
-    def _add_batch(self, db: Connection, batch: Labelled, tally: Tally, now: float) -> None:
-        arrived, size = batch.arrived or now, len(batch.texts)
-        times, labels = [arrived] * size, [label or UNLABELLED for label in batch.labels]
-        dated: list[float] = []
-        if any(batch.times):
-            times = [t if t and 0 < t <= now + _SKEW else arrived for t in batch.times]
-            dated = [t for t in times if t != arrived]
-        kept: Sequence[int] = range(size)
-        if self._sampler:
-            kept = self._sampler.choose(batch.texts, now)
-            tally.count(times, labels)
-            tally.count([times[i] for i in kept], [labels[i] for i in kept], -1)  # `add` does these
-        if kept:
-            source = posts.number_source(db, batch.source)
-            posts.add(db, _rows(batch, kept, source, times, labels), tally, self.limits)
-        if dated:
-            retention.note_newest(db, max(dated), now)
-            earlier = self._last_times.get(batch.source, dated[0])
-            for start, end in counts.spans_of([earlier, *dated]):
-                counts.add_watched(db, start, end)
-            self._last_times[batch.source] = dated[-1]
 
     def watch(self, start: float, end: float) -> None:
         """Records that posts would have been seen in this span, had there been any."""
@@ -248,16 +220,3 @@ class Archive:
                 if not retention.expire_posts(db, self.limits, self.clock()):
                     return True
         return False
-
-
-def _rows(
-    batch: Labelled, kept: Sequence[int], source: int, times: list[float], labels: list[str]
-) -> list[Row]:
-    def column(values: Sequence[T]) -> Iterable[T]:
-        return values if len(kept) == len(times) else [values[at] for at in kept]
-
-    places = map(int, column(batch.id_is_place)) if batch.id_is_place else repeat(0)
-    odds = map(bytes.decode, map(msgspec.json.encode, column(batch.probabilities)))
-    answers = column(labels), column(batch.reasons), column(batch.confidences), odds
-    origins = column(batch.ids), places, repeat(source), column(times)
-    return list(map(Row, repeat(0), repeat(0), *origins, *answers, column(batch.texts)))

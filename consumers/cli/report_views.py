@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,8 +44,8 @@ def show(report: Report, zone: str) -> None:
     show_table(f"Posts by {report.by}, in {zone}", headers, rows, left=1 if across else 2)
     console.print("Spikes" if report.spikes else "No spikes", style="bold")
     for spike in report.spikes:
-        same_day = spike.start.date() == spike.end.date()
-        end = spike.end.strftime("%H:%M" if same_day else _FORMATS["hour"])
+        until = spike.end + timedelta(seconds=-spike.end.second % 60)
+        end = until.strftime("%H:%M" if until.date() == spike.start.date() else _FORMATS["hour"])
         console.print(f"\n{spike.start.strftime(_FORMATS['hour'])} to {end}: ", end="")
         subject = ", ".join(spike.words) or "no word stands out"
         console.print(printable(f"{spike.label} ({subject})"), style="bold")

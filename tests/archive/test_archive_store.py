@@ -1,9 +1,11 @@
 """The archive counts each post once, finds it again, and forgets it when it should."""
 
+import gzip
 import multiprocessing
 import random
 import re
 import sqlite3
+from pathlib import Path
 
 import pytest
 from archives import NOW, Clock, labelled, on_disk, texts_of, totals
@@ -247,3 +249,15 @@ def test_other_file_is_refused_and_left_as_it_is(tmp_path, statement, complaint)
     with pytest.raises(ArchiveError, match=complaint):
         Archive.open(path)
     assert path.read_bytes() == before
+
+
+def test_archive_of_version_one_still_opens_whole(tmp_path, clock):
+    path = tmp_path / "posts.db"
+    path.write_bytes(gzip.decompress((Path(__file__).parent / "version-1.db.gz").read_bytes()))
+    archive = Archive.open(path, clock=clock)
+    assert totals(archive) == {"negative": 45, "positive": 100}
+    assert [spike.words for spike in archive.spikes()] == [["mouldy", "bread"]]
+    assert texts_of(archive, search="cafe 送餐 dont") == ["Café: don’t 送餐"]
+    archive.add(labelled(["deleted"], ids=["gone"]))
+    assert archive.delete(["odd"]) == 1
+    assert (archive.posts(search="cafe").total, archive.posts().total) == (0, 143)

@@ -21,7 +21,7 @@ soak: .venv/installed-test  ## 1,000 kills on three Kafka nodes; ARGS="--kills 5
 	$(BIN)/pytest tests/soak/three_nodes.py
 
 benchmark: .venv/installed-benchmark  ## runs them all; fails at the end if a target was missed
-	@status=0; for name in accuracy drift speed broker longevity page; do \
+	@status=0; for name in accuracy tweeteval few_labels drift spikes speed commands broker archive longevity page; do \
 		echo "## $$name"; $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 clean:

@@ -24,7 +24,8 @@ def read_ledger(member: bytes, format_version: int, stream: dict[str, Any]) -> N
         for name in _ENTRY_1.names or ():
             entries[name] = stored[name]
     else:
-        entries = read_array(member, "ledger", ENTRY)
-    if (entries["label"] >= max(len(stream.get("classes", ())), 1)).any():
+        entries = stored = read_array(member, "ledger", ENTRY)
+    classes = max(len(stream.get("classes", ())), 1)
+    if (stored["label"] >= classes).any() or (entries["overruled"] > classes).any():
         raise ValueError("its id history names a class that it does not have")
     return entries

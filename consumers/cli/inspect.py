@@ -18,8 +18,9 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Show what drove a text's label, word by word."""
+    from stream_nb.internals import describe
+
     from ..events.fields import well_formed
-    from ..model.answers import describe
     from ..model.learner import Learner
     from ..programs.inputs import newest_snapshot
 

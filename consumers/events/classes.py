@@ -11,6 +11,7 @@ from . import fields
 # A batch is parsed before it is learned, and a correction in it may free a class's slot for a later
 # event. So parsing lets this many more classes through, and learning applies the limit exactly.
 _PROVISIONAL = 8
+_MOST_LABELS = 2**16 - 1  # in a model's life: the id history numbers them in 16 bits
 _MOST_SPELLINGS = 10_000
 
 DROPPED = ""  # stands in `Classes.labels` where the class was dropped
@@ -41,6 +42,8 @@ class Classes:
                 raise Rejection("label_not_allowed", f"the label {label!r} is not among --labels")
             if label not in self._in_use and len(self._in_use) >= self.limit + self._spare:
                 raise self.too_many(label)
+            if label not in self.numbers and len(self.labels) >= _MOST_LABELS:
+                raise Rejection("too_many_classes", f"{_MOST_LABELS:,} labels have been used")
             self.use(label)
         cacheable = type(value) in (str, int) and len(str(value)) < 200
         if cacheable and len(self.spellings) < _MOST_SPELLINGS:

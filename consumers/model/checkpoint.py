@@ -24,6 +24,8 @@ class FileMemory(Struct):
 
     first_entry: int  # how many entries the id history had been given when the file was first read
     events: int = 0
+    unsampled: int = 0  # lines that were read under format 1, which kept no sample
+    last: int = 0  # the checksum of the latest text
     stride: int = 1  # the sample takes a pair of neighbouring texts after each so many events
     sample: list[tuple[int, int]] = field(default_factory=list)  # their checksums
     rereading: int = 0  # events of an edited file that are still to be read again
@@ -40,6 +42,7 @@ class Checkpoint(Struct):
     positions: Positions = field(default_factory=dict)
     files: dict[str, FileMemory] = field(default_factory=dict)  # under the keys of `positions`
     history_start: int = 0  # how many entries have left the id history
+    has_erasures: bool = False  # then events without an id must be checked against them
     classes: list[str] = field(default_factory=list)  # as the id history numbers them
     class_changes: list[ClassChange] = field(default_factory=list)
     # The trainer's settings, so that labellers read the training stream as it does.

@@ -1,5 +1,6 @@
 """Takes posts out of every snapshot in a folder."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stream_nb import DamagedSnapshotError
@@ -19,7 +20,7 @@ class Erased:
     found: int  # posts that some snapshot knew
     snapshots: int
     sources: list[str]
-    out_of_reach: bool  # some were not found, and may have left the id history
+    doubtful: int  # posts that were not found, and may still be counted
 
 
 def erase_from_snapshots(folder: FolderWriter, posts: list[Post]) -> Erased:
@@ -28,9 +29,9 @@ def erase_from_snapshots(folder: FolderWriter, posts: list[Post]) -> Erased:
     if newest is None:
         raise CommandError(f"There is no snapshot in {folder.path}.")
     learner = Learner.restore(newest)
-    classes = [*learner.classes.numbers, *learner.classes.renamed]
     found = _remove(learner, posts)
-    _bar(learner, posts, found, classes)
+    doubtful = _doubtful(learner, [post for post in posts if post not in found])
+    _bar(learner, posts, found)
     learner.checkpoint.rollbacks += 1
     learner.model.finish_calibration()
     older = generations(folder.path)
@@ -42,36 +43,54 @@ def erase_from_snapshots(folder: FolderWriter, posts: list[Post]) -> Erased:
             generation.path.unlink()
             continue
         found |= _remove(earlier, posts)
-        _bar(earlier, posts, found, classes)
+        _bar(earlier, posts, found)
         folder.replace(generation, earlier.snapshot(generation.number, earlier.checkpoint.written))
     remove_unfinished_snapshots(folder.path)
-    out_of_reach = len(found) < len(posts) and learner.history.start > 0
     kept, sources = len(generations(folder.path)), list(learner.checkpoint.positions)
-    return Erased(len(found), kept, sources, out_of_reach)
+    return Erased(len(found), kept, sources, doubtful)
 
 
 def _remove(learner: Learner, posts: list[Post]) -> set[Post]:
     """Unlearn every copy of each, true or weak, with its id or without. Returns those it knew."""
-    history, known = learner.history, set()
-    for post in posts:
-        identity, text = post
-        for each in {identity, None}:
-            weak = history.get(history.weak_key(each, text))
-            for entry in [*history.matches(each, text, None), *filter(None, [weak])]:
-                if entry.copies != BARRED:
-                    known.add(post)
-                for _ in range(entry.copies):
-                    time = history.ledger.remove_copy(entry.key, None)
-                    learner.model.unlearn_admitted(text, entry.label, time, weak=entry is weak)
+    history = learner.history
+    known = {post for post in posts if any(e.copies != BARRED for e, _ in _entries(learner, post))}
+    for post in known:
+        # Looked up anew each time, as a merge can leave one entry behind another.
+        while counted := [
+            (entry, weak) for entry, weak in _entries(learner, post) if entry.counted
+        ]:
+            entry, weak = counted[0]
+            time = history.ledger.remove_copy(entry.key, None)
+            learner.model.unlearn_admitted(post[1], entry.label, time, weak=weak)
     return known
 
 
-def _bar(learner: Learner, posts: list[Post], found: set[Post], classes: list[str]) -> None:
+def _entries(learner: Learner, post: Post) -> Iterator[tuple[Entry, bool]]:
+    """Each with whether it is weak."""
+    history, (identity, text) = learner.history, post
+    for each in {identity, None}:
+        yield from ((entry, False) for entry in history.matches(each, text, None))
+        if weak := history.get(history.weak_key(each, text)):
+            yield weak, True
+
+
+def _bar(learner: Learner, posts: list[Post], found: set[Post]) -> None:
     """The training stream still holds the posts, and a replay must not bring them back."""
-    history = learner.history
+    history, learner.checkpoint.has_erasures = learner.history, True
     for identity, text in posts:
-        keys = {history.weak_key(identity, text), history.weak_key(None, text)}
-        keys |= {history.key(each, text, label) for each in (identity, None) for label in classes}
         mark = ERASED if (identity, text) in found else BARRED
-        for key in keys:
-            history.put(Entry(key, 0, 0, DROPPED, mark))
+        if identity:
+            history.put(Entry(history.key(identity, text, None), 0, 0, DROPPED, mark))
+        history.put(Entry(history.weak_key(None, text), 0, 0, DROPPED, mark))
+
+
+def _doubtful(learner: Learner, missing: list[Post]) -> int:
+    """How many posts that the id history lacks may be in the counts all the same.
+
+    They may be older than the history, or have been learned under another id.
+    """
+    model = learner.model
+    tracked = learner.history.ledger.entries()["copies"].clip(0).sum()
+    if learner.history.start or tracked < (model.class_counts + model.weak_counts).total():
+        return len(missing)
+    return sum(model.has_counts_of(text) for _, text in missing)

@@ -17,6 +17,7 @@ FORGOTTEN = 0
 AWAITED = -1  # forgotten before it came, as two partitions can be read in either order
 ERASED = -2  # taken out by `erase`, and not to be learned again, whatever brings it
 BARRED = -3  # the same, for one that `erase` did not find
+SKIPPED = -4  # by a rollback, with the label that it had then
 
 _PARTITION_BITS = 16
 
@@ -27,6 +28,8 @@ class Entry(NamedTuple):
     order: int  # of its latest event: see `orders_of`
     label: str
     copies: int
+    # A label that a file may still show, though a later event or a rollback has overruled it.
+    overruled: str | None = None
 
     @property
     def counted(self) -> bool:
@@ -63,15 +66,22 @@ class IdHistory:
     def get(self, key: int) -> Entry | None:
         if (found := self.ledger.get(key)) is None:
             return None
-        time, order, number, copies = found
-        label = self._classes.labels[number] if copies > 0 else DROPPED
-        return Entry(
-            key, time, order, label, min(copies, FORGOTTEN) if label == DROPPED else copies
-        )
+        time, order, number, overruled, copies = found
+        labels = self._classes.labels
+        label = labels[number] if copies > 0 or copies == SKIPPED else DROPPED
+        if copies > 0 and label == DROPPED:  # it went with its class
+            copies = SKIPPED
+        return Entry(key, time, order, label, copies, labels[overruled - 1] if overruled else None)
 
     def put(self, entry: Entry) -> None:
-        number = self._classes.numbers[entry.label] if entry.counted else 0
-        self.ledger.put(entry.key, entry.time, entry.order, number, entry.copies)
+        numbers = self._classes.numbers
+        label, overruled = numbers.get(entry.label, 0), numbers.get(entry.overruled or "", -1) + 1
+        self.ledger.put(entry.key, entry.time, entry.order, label, overruled, entry.copies)
+
+    def is_erased(self, text: str) -> bool:
+        """Whether `erase` has barred this text for events without an id, whatever their label."""
+        entry = self.get(self.weak_key(None, text))
+        return entry is not None and entry.copies in (ERASED, BARRED)
 
     def matches(self, identity: str | None, text: str, label: str | None) -> Iterator[Entry]:
         """The entries of a true example. Without an id, a label of None matches any class."""

@@ -78,7 +78,10 @@ class Learner:
         """Apply events in order. `file` is the memory of the file that they come from."""
         applied = applied or Applied()
         if events.texts:
-            Update(self.model, self.history, self.classes, events, source, file).apply(applied)
+            erased = self.checkpoint.has_erasures
+            Update(self.model, self.history, self.classes, events, source, file, erased).apply(
+                applied
+            )
             self.updated = time.time()
         applied.emptied_a_class = self.classes.keep_only(self._held())
         return applied

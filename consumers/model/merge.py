@@ -63,6 +63,7 @@ def _merged_checkpoint(learners: list[tuple[str, Learner]]) -> Checkpoint:
         for key, file in theirs.files.items():
             lost = file.first_entry < theirs.history_start
             merged.files[key] = structs.replace(file, first_entry=-1 if lost else 0)
+        merged.has_erasures |= theirs.has_erasures
         merged.readings |= theirs.readings
         merged.messages += theirs.messages
         merged.rollbacks = max(merged.rollbacks, theirs.rollbacks)
@@ -79,6 +80,7 @@ def _renumbered(learner: Learner, classes: list[str]) -> NDArray[np.void]:
     entries: NDArray[np.void] = ring[ring["key"] != 0]
     numbers = np.array([classes.index(label) for label in learner.classes.labels] or [0], np.uint32)
     entries["label"] = numbers[entries["label"]]
+    entries["overruled"] = np.append(0, numbers + 1)[entries["overruled"]]
     return entries
 
 

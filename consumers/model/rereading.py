@@ -35,6 +35,7 @@ class _Survey:
     events: int = 0
     known: int = 0  # in the id history
     known_without_id: int = 0
+    strangers: set[int] = field(default_factory=set)  # sampled texts in rows that are not known
     texts: set[int] = field(default_factory=set)  # those of the samples that it holds
     pairs: set[tuple[int, int]] = field(default_factory=set)
 
@@ -56,19 +57,27 @@ def memory_of(
     if events.batch.rewritten:
         files[path] = _start_again(learner, path, reading, accept_gaps)
     elif path not in files:
-        # A format 1 snapshot has positions but no memories, so those may be as old as the model.
-        read_before = path in learner.checkpoint.positions
-        files[path] = FileMemory(0 if read_before else learner.history.recorded)
+        files[path] = _first_memory(learner, path)
     return files[path]
+
+
+def _first_memory(learner: Learner, path: str) -> FileMemory:
+    """A format 1 snapshot has positions but no memories. Those may be as old as the model."""
+    stored = learner.checkpoint.positions.get(path)
+    if isinstance(stored, FilePosition):
+        return FileMemory(0, unsampled=stored.lines)
+    return FileMemory(learner.history.recorded)
 
 
 def remember(file: FileMemory, texts: list[str]) -> None:
     """Note that these events of the file have been applied."""
     while (file.events + len(texts)) // file.stride > _LARGEST_SAMPLE:
         file.stride, file.sample = 2 * file.stride, file.sample[::2]
-    for index in range(-file.events % file.stride, len(texts) - 1, file.stride):
-        if texts[index] != texts[index + 1]:
-            file.sample.append((_checksum(texts[index]), _checksum(texts[index + 1])))
+    for index in range(-file.events % file.stride, len(texts), file.stride):
+        pair = _checksum(texts[index - 1]) if index else file.last, _checksum(texts[index])
+        if file.events + index and pair[0] != pair[1]:
+            file.sample.append(pair)
+    file.last = _checksum(texts[-1]) if texts else file.last
     file.events += len(texts)
     file.rereading = max(file.rereading - len(texts), 0)
     if not file.rereading:
@@ -79,14 +88,18 @@ def _start_again(learner: Learner, path: str, reading: Reading, accept_gaps: boo
     history, files = learner.history, learner.checkpoint.files
     survey = _survey(learner, path, reading)
     originals = [file for file in files.values() if survey.resembles(file)]
-    if not originals and survey.known <= survey.events / 2:
+    own, capacity = files.get(path) or _first_memory(learner, path), history.ledger.capacity
+    comparable = min(survey.events, own.unsampled, capacity) if own.unsampled else survey.events
+    if not originals and survey.known <= comparable / 2:
         return FileMemory(history.recorded, rereading=survey.events)
-    first_entry = min(file.first_entry for file in originals or [files.get(path, FileMemory(0))])
+    first_entry = min(file.first_entry for file in originals or [own])
     needed = history.recorded - first_entry + survey.events - survey.known
     if survey.known_without_id:
         problem = "without ids its rows"
-    elif first_entry < history.start or needed > history.ledger.capacity:
-        problem = f"it reaches back past --history ({history.ledger.capacity:,}), so its rows"
+    elif first_entry < history.start or needed > capacity:
+        problem = f"it reaches back past --history ({capacity:,}), so its rows"
+    elif len(survey.strangers) > len(survey.texts) / 2:
+        problem = "its ids were added, removed or renumbered, so its rows"
     else:
         return FileMemory(first_entry, rereading=survey.events)
     if accept_gaps:
@@ -107,9 +120,12 @@ def _survey(learner: Learner, path: str, reading: Reading) -> _Survey:
         survey.events += len(checksums)
         survey.texts |= texts.intersection(checksums)
         survey.pairs |= pairs.intersection(pairwise(checksums))
-        for identity, text in zip(events.ids, events.texts, strict=True):
+        for identity, text, checksum in zip(events.ids, events.texts, checksums, strict=True):
             true = any(history.matches(identity, text, None))
-            survey.known += true or history.get(history.weak_key(identity, text)) is not None
+            known = true or history.get(history.weak_key(identity, text)) is not None
+            survey.known += known
+            if checksum in texts and not known:
+                survey.strangers.add(checksum)
             survey.known_without_id += true and not identity
     return survey
 

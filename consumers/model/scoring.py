@@ -36,7 +36,7 @@ def held_out(
     def is_new(identity: str, text: str) -> bool:
         key = scored.key(identity, text, None)
         known = scored.get(key)
-        scored.put(key, 0, 0, 0, 1)
+        scored.put(key, 0, 0, 0, 0, 1)
         return known is None
 
     while not (reader.finished or stop.is_set()):

@@ -10,7 +10,17 @@ from ..errors import Rejection
 from ..events.classes import DROPPED, Classes
 from ..events.shapes import Events
 from .checkpoint import FileMemory
-from .id_history import AWAITED, BARRED, ERASED, FORGOTTEN, Entry, IdHistory, is_later, orders_of
+from .id_history import (
+    AWAITED,
+    BARRED,
+    ERASED,
+    FORGOTTEN,
+    SKIPPED,
+    Entry,
+    IdHistory,
+    is_later,
+    orders_of,
+)
 
 log = logging.getLogger("stream_nb")
 
@@ -37,7 +47,9 @@ class Update:
         events: Events,
         source: str,
         file: FileMemory | None,
+        has_erasures: bool,
     ) -> None:
+        self._has_erasures = has_erasures
         self._model, self._history, self._classes = model, history, classes
         self._events, self._orders, self._file = events, orders_of(events, source), file
         self._timed = model.half_life is not None
@@ -67,6 +79,8 @@ class Update:
             or self._model.weak_counts
             or len(self._held() | labels) > self._classes.limit
         ):
+            return [False] * (len(events.texts) + 1)
+        if self._has_erasures and None in events.ids:
             return [False] * (len(events.texts) + 1)
         if any(events.forgets) or any(map(self._classes.is_dropped, labels)):
             pairs = zip(events.forgets, map(self._classes.is_dropped, events.labels), strict=True)
@@ -100,7 +114,9 @@ class Update:
         identity, text, label = events.ids[index], events.texts[index], events.labels[index]
         key = history.key(identity, text, label)
         known = history.get(key)
-        if known and self._stays_forgotten(known, index):
+        if (known and self._stays_forgotten(known, index)) or (
+            not identity and history.is_erased(text)
+        ):
             return "repeated"
         if known and known.copies == AWAITED and is_later(known.order, order):
             history.put(known._replace(copies=FORGOTTEN))
@@ -112,7 +128,7 @@ class Update:
         if identity:
             self._remove_weak(None, text)
         time = self._admit_time(index)
-        if known and known.label == label:
+        if known and known.counted and known.label == label:
             history.ledger.add_copy(key, time, self._timed)
         else:
             history.put(Entry(key, time, order, label, 1))
@@ -141,13 +157,17 @@ class Update:
         """Another event for an example with an id. The one that was sent last decides its label."""
         text, label = self._events.texts[index], self._events.labels[index]
         order = int(self._orders[index])
-        if is_later(known.order, order):
+        reread, overruled = self._is_reread(index), known.overruled
+        if is_later(known.order, order) or (reread and label == overruled):
             return "repeated"
         if label != known.label:
+            overruled = None if reread else overruled or known.label
             self._require_slot(label, vacated=known.label)
             self._model.unlearn_admitted(text, known.label, known.time, weak=weak)
             self._model.learn_admitted([text], [label], [known.time], weak=weak)
-        self._history.put(known._replace(label=label, order=max(order, known.order)))
+        self._history.put(
+            known._replace(label=label, order=max(order, known.order), overruled=overruled)
+        )
         return "repeated" if label == known.label else "corrected"
 
     def _forget(self, index: int, only_weak: bool, quietly: bool = False) -> str:
@@ -185,7 +205,7 @@ class Update:
         by_id = key is not None or bool(events.ids[index])
         key = key or self._history.key(events.ids[index], events.texts[index], events.labels[index])
         known = self._history.get(key)
-        if known is None or known.copies in (FORGOTTEN, AWAITED):
+        if known is None or known.copies in (FORGOTTEN, AWAITED, SKIPPED):
             order = max(order, known.order if known else 0)
             self._history.put(Entry(key, 0, order, DROPPED, FORGOTTEN if by_id else AWAITED))
 
@@ -201,7 +221,15 @@ class Update:
             return True
         if known.counted or not (self._file and self._is_reread(index)):
             return False
-        return known.key not in self._file.forgotten_again
+        if known.key in self._file.forgotten_again:
+            return False
+        if known.copies == SKIPPED and known.label != self._events.labels[index]:
+            return False  # the label that was rolled back or dropped has been put right
+        log.info(
+            "Rows that were forgotten or rolled back stay out, as at %s. To teach one again, add it "
+            "at the end of the file.", self._events.batch.where(self._events.origins[index]),
+        )  # fmt: skip
+        return True
 
     def _is_reread(self, index: int) -> bool:
         return self._file is not None and index < self._file.rereading

@@ -53,11 +53,11 @@ def erase(config: Configuration, source: str, model: str) -> Iterator[str]:
         "or the trainer trims it; in output files and backups; and in the training stream "
         f"({', '.join(erased.sources) or 'a pipe'})."
     )
-    if erased.out_of_reach:
+    if erased.doubtful:
         raise CommandError(
-            f"{len(posts) - erased.found:,} posts are not in the id history. If they were learned "
-            "longer ago than --history, they are still in the counts: then train a new --model "
-            "without them."
+            f"{erased.doubtful:,} posts are not in the id history, but may still be in the counts. "
+            "Give each with the id that it was learned under. If they were learned longer ago than "
+            "--history, train a new --model without them."
         )
 
 

@@ -4,12 +4,14 @@ cdef struct Entry:  # the same fields as ENTRY
     uint64_t key  # a hash of id and text; 0 in a slot that holds nothing
     double time  # the event time that it was weighted by
     uint64_t order  # where its latest event stands in the stream; the programs give it meaning
-    uint32_t label
+    unsigned short label
+    unsigned short overruled  # one more than a label that a correction overruled; else 0
     int32_t copies  # now counted. An entry with none is a tombstone: the example was forgotten.
 
-ENTRY = np.dtype(
-    [("key", "<u8"), ("time", "<f8"), ("order", "<u8"), ("label", "<u4"), ("copies", "<i4")]
-)
+ENTRY = np.dtype([
+    ("key", "<u8"), ("time", "<f8"), ("order", "<u8"), ("label", "<u2"), ("overruled", "<u2"),
+    ("copies", "<i4"),
+])
 
 cdef enum:
     COPIES_SEARCHED = 1000  # of one example, for the copy that has a given time
@@ -70,7 +72,7 @@ cdef class Ledger:
 
     cdef inline void clear(self, Py_ssize_t row) noexcept:
         self.index.remove(self.ring[row].key, row)
-        self.ring[row] = Entry(0, 0, 0, 0, 0)
+        self.ring[row] = Entry(0, 0, 0, 0, 0, 0)
 
     def admit(self, list ids, list texts, list labels, dict numbers, const uint64_t[::1] orders,
               bint timed, Py_ssize_t start, Py_ssize_t stop):
@@ -80,7 +82,7 @@ cdef class Ledger:
         """
         cdef Py_ssize_t i, row
         cdef uint64_t key, following = 0
-        cdef uint32_t label
+        cdef unsigned short label
         if not 0 <= start <= stop <= min(len(ids), len(texts), len(labels), orders.shape[0]):
             raise IndexError("the range lies outside the batch")
         self.reserve(stop - start)
@@ -91,7 +93,7 @@ cdef class Ledger:
                 prefetch(self.index.home(following))
             row, label = self.find(key), numbers[labels[i]]
             if row < 0:
-                self.append(Entry(key, 0, orders[i], label, 1))
+                self.append(Entry(key, 0, orders[i], label, 0, 1))
             elif key & ID_BIT or self.ring[row].copies <= 0 or self.ring[row].label != label:
                 return i
             else:
@@ -102,7 +104,7 @@ cdef class Ledger:
         cdef Entry first = self.ring[row]
         self.ring[row].copies += 1
         if timed:
-            self.append(Entry(copy_key(first.key, first.copies), time, 0, first.label, 1))
+            self.append(Entry(copy_key(first.key, first.copies), time, 0, first.label, 0, 1))
 
     def set_times(self, list times):
         """Give the entries that were added last their times."""
@@ -114,21 +116,22 @@ cdef class Ledger:
         return example_key(id, text, label)
 
     def get(self, uint64_t key):
-        """The entry's time, order, label and copies, or None."""
+        """The entry's fields after its key, or None."""
         cdef Py_ssize_t row = self.find(key)
         if row < 0:
             return None
         cdef Entry* entry = self.ring + row
-        return entry.time, entry.order, entry.label, entry.copies
+        return entry.time, entry.order, entry.label, entry.overruled, entry.copies
 
-    def put(self, uint64_t key, double time, uint64_t order, uint32_t label, int32_t copies):
+    def put(self, uint64_t key, double time, uint64_t order, unsigned short label,
+            unsigned short overruled, int32_t copies):
         """A known entry is changed in its place, so that corrections use up no history."""
         cdef Py_ssize_t row = self.find(key)
         if row < 0:
             self.reserve(1)
-            self.append(Entry(key, time, order, label, copies))
+            self.append(Entry(key, time, order, label, overruled, copies))
         else:
-            self.ring[row] = Entry(key, time, order, label, copies)
+            self.ring[row] = Entry(key, time, order, label, overruled, copies)
 
     def add_copy(self, uint64_t key, double time, bint timed):
         self.reserve(1)
@@ -155,7 +158,7 @@ cdef class Ledger:
             if self.find(key) < 0:
                 self.index.add(key, row)
             else:
-                self.ring[row] = Entry(0, 0, 0, 0, 0)
+                self.ring[row] = Entry(0, 0, 0, 0, 0, 0)
         return time
 
     cdef Py_ssize_t counted_row(self, uint64_t key) except -1:

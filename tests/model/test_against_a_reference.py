@@ -32,21 +32,38 @@ ROWS = st.builds(
 @dataclass
 class Reference:
     labels: dict = field(default_factory=dict)  # by (id, text)
-    gone: set = field(default_factory=set)  # forgotten or rolled back, so no edit brings them back
+    forgotten: set = field(default_factory=set)  # no edit brings these back
+    overruled: dict = field(default_factory=dict)  # nor these labels: corrected or rolled back
 
     def apply(self, rows, reread=False):
-        gone_before = set(self.gone) if reread else set()
+        forgotten_before = set(self.forgotten) if reread else set()
         for row in rows:
-            key = row["id"], row["text"]
+            key, label = (row["id"], row["text"]), row["label"]
             if row.get("forget"):
                 if self.labels.pop(key, None):
-                    self.gone.add(key)
-            elif key not in gone_before:
-                self.labels[key] = row["label"]
-                self.gone.discard(key)
+                    self.forgotten.add(key)
+            elif key in forgotten_before or (
+                reread and key not in self.forgotten and self.overruled.get(key) == label
+            ):
+                continue
+            elif self.labels.get(key) != label:
+                earlier = self.overruled.pop(key, None)
+                if key in self.labels and not reread:
+                    self.overruled[key] = earlier or self.labels[key]
+                self.labels[key] = label
+                self.forgotten.discard(key)
+
+    def skip_to(self, later):
+        """Keep this state, though the stream has gone on to a later one."""
+        known = self.labels.keys() | self.forgotten | self.overruled.keys()
+        self.forgotten |= later.forgotten - known
+        for key, label in (later.overruled | later.labels).items():
+            corrected = key in self.labels and later.labels.get(key) not in (None, self.labels[key])
+            if corrected or key not in known | self.forgotten:
+                self.overruled[key] = label
 
     def copy(self):
-        return Reference(dict(self.labels), set(self.gone))
+        return Reference(dict(self.labels), set(self.forgotten), dict(self.overruled))
 
 
 class Training(RuleBasedStateMachine):
@@ -114,7 +131,7 @@ class Training(RuleBasedStateMachine):
         with closing(FolderWriter(str(self.model))) as folder:
             roll_back(folder, None)
         left = self.past.pop()
-        self.past[-1].gone |= (left.gone | left.labels.keys()) - self.past[-1].labels.keys()
+        self.past[-1].skip_to(left)
         self.reference = self.past[-1].copy()
 
     @rule()

@@ -7,6 +7,7 @@ import pytest
 
 from stream_nb.internals import generations
 from stream_nb_consumers.errors import CommandError
+from stream_nb_consumers.model.erasure import erase_from_snapshots
 from stream_nb_consumers.model.rollback import roll_back
 from stream_nb_consumers.model.store import FolderWriter
 from stream_nb_consumers.programs.classes import change_classes
@@ -155,3 +156,22 @@ def test_a_freed_name_is_a_class_again_for_new_events_only(model, stream):
     change_classes(str(model), ["neutral=neutral"], [])
     train(write_lines(stream, EVENTS[200:], "a"), model=model)
     assert digest(model) == digest_of(renamed(EVENTS[:200], neutral=None) + EVENTS[200:])
+
+
+def erase(model, *posts):
+    with closing(FolderWriter(str(model))) as folder:
+        return erase_from_snapshots(folder, [(post.get("id"), post["text"]) for post in posts])
+
+
+def test_erasure_notices_a_post_that_was_learned_under_another_id(model, stream):
+    train(write_lines(stream, EVENTS), model=model)
+    assert erase(model, BARE[0], {"text": "never seen before"}).doubtful == 1
+
+
+def test_erasure_finds_each_merged_copy_and_holds_under_any_label(cli, model, stream, tmp_path):
+    for name, events in (("a", BARE[:50]), ("b", BARE[49:100])):
+        train(write_lines(tmp_path / f"{name}.jsonl", events), model=tmp_path / name)
+    cli("merge", "a", "b", "--model", model)
+    erase(model, BARE[49])
+    train(write_lines(stream, [BARE[49] | {"label": "brand new"}]), model=model)
+    assert digest(model) == digest_of(BARE[:49] + BARE[50:100])

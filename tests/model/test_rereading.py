@@ -1,10 +1,15 @@
 """A file that was edited since it was trained on."""
 
 import random
+from contextlib import closing
 
 import pytest
 
+from stream_nb_consumers.model.learner import Learner
 from stream_nb_consumers.model.rereading import RecountError
+from stream_nb_consumers.model.rollback import roll_back
+from stream_nb_consumers.model.store import FolderWriter
+from stream_nb_consumers.programs.classes import change_classes
 from support import digest, digest_of, read_lines, sample_events, train, write_lines
 
 WITH_IDS = sample_events(4200)
@@ -98,3 +103,55 @@ def test_a_labeller_learns_nothing_that_the_trainer_refuses(cli, retrain, tmp_pa
     (answer,) = read_lines(done.stdout)
     assert (answer["model"], "alien" in answer["probabilities"]) == ("1", False)
     assert "No more of it is applied" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (BARE[:100], WITH_IDS[:100]),
+        (WITH_IDS[:100], BARE[:100]),
+        (WITH_IDS[1:100], [e | {"id": str(n + 1)} for n, e in enumerate(WITH_IDS[:100])]),
+    ],
+    ids=["added", "removed", "renumbered"],
+)
+def test_an_edit_that_changes_the_ids_is_refused(retrain, before, after):
+    retrain(before)
+    with pytest.raises(RecountError, match="its ids were"):
+        retrain(after)
+
+
+def test_a_file_that_grew_a_row_at_a_time_is_recognised_too(retrain):
+    for count in range(1, 9):
+        retrain(BARE[:count])
+    with pytest.raises(RecountError):
+        retrain(BARE[100:130] + BARE[:8])
+
+
+def test_a_file_of_which_format_1_kept_no_sample_is_recognised_too(retrain, tmp_path):
+    retrain(BARE[:100])
+    with closing(FolderWriter(str(tmp_path / "model"))) as folder:
+        learner = Learner.restore(folder.newest())
+        learner.checkpoint.files = {}
+        folder.write(learner.snapshot(2))
+    with pytest.raises(RecountError):
+        retrain(BARE[100:300] + BARE[:100])
+
+
+def test_an_edit_elsewhere_in_a_file_undoes_no_later_correction(retrain, tmp_path):
+    retrain(WITH_IDS[:100])
+    corrected = [event | {"label": "other"} for event in WITH_IDS[:10]]
+    train(write_lines(tmp_path / "corrections.jsonl", corrected), model=tmp_path / "model")
+    assert retrain([WITH_IDS[100], *WITH_IDS[:100]]) == digest_of(corrected + WITH_IDS[10:101])
+
+
+@pytest.mark.parametrize("way", ["rollback", "drop"])
+def test_bad_labels_that_were_taken_out_can_be_put_right_in_the_file(retrain, tmp_path, way):
+    bad = [event | {"label": "oops"} for event in WITH_IDS[100:150]]
+    retrain(WITH_IDS[:100])
+    retrain(WITH_IDS[:100] + bad)
+    if way == "drop":
+        change_classes(str(tmp_path / "model"), [], ["oops"])
+    else:
+        with closing(FolderWriter(str(tmp_path / "model"))) as folder:
+            roll_back(folder, None)
+    assert retrain(WITH_IDS[:140] + bad[40:]) == digest_of(WITH_IDS[:140])

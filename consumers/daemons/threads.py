@@ -90,7 +90,7 @@ class _Loop(threading.Thread):
         try:
             self._work()
         except Stopped:
-            log.warning("Stopped while Kafka was unreachable. What is unfinished is read again.")
+            log.warning("Stopped during an outage. What is unfinished is read again.")
         except BaseException as error:
             self._error = error
             self._stop_all.set()

@@ -6,14 +6,12 @@ from contextlib import nullcontext
 from itertools import repeat
 from typing import Any, cast
 
-from stream_nb.internals import StreamModel, describe
+from stream_nb.internals import StreamModel
 
 from ..events.fields import read_label
 from ..events.shapes import Answer
 from ..settings.groups import Labelling, Thresholds
 from .learner import Learner
-
-__all__ = ["Notices", "answer", "describe", "warm_up_message"]
 
 log = logging.getLogger("stream_nb")
 

@@ -1,7 +1,7 @@
 """What has a label already: in the model, or on its way there through the training stream."""
 
 import time
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -44,8 +44,8 @@ class Labelled:
         self._replay = replay
         self._model, self._read_new, self._clock = model, read_new, clock
         self._written: dict[tuple[str | None, str], _Written] = {}
-        self._true: dict[str, str | None] = {}  # the id of each text, the oldest first
-        self._weak: dict[str, str | None] = {}
+        self._true = OrderedDict[str, str | None]()  # the id of each text, the oldest first
+        self._weak = OrderedDict[str, str | None]()
         self._copies: NearCopies | None = None  # of the true ones; None until it is needed
         self._filed = 0  # texts in `_copies`
 
@@ -57,8 +57,8 @@ class Labelled:
     def catch_up(self) -> None:
         for example in self._read_new(self.learner):
             self.remember(example)
-            if (_id_of(example), example.text) in self._written and not example.weak:
-                self._expect(example)  # another writer may have had the last word
+            if self._written and (_id_of(example), example.text) in self._written:
+                self._overrule(example)
 
     def note(self, examples: Iterable[Example]) -> None:
         """These have been written to the training stream."""
@@ -81,7 +81,7 @@ class Labelled:
                 self._copies = None
         ids[text] = _id_of(example)
         if len(ids) > REMEMBERED:
-            del ids[next(iter(ids))]
+            ids.popitem(last=False)
 
     def drop_arrived(self) -> None:
         """Leave it to the model to know the written events that it has read by now."""
@@ -119,6 +119,12 @@ class Labelled:
     def has_text(self, text: str) -> bool:
         return text in self._true
 
+    def has_post(self, identity: str | None, text: str) -> bool:
+        """Quicker than `find`, and misses only old examples that have no id."""
+        if text in self._true:
+            return True
+        return not self._replay and identity is not None and bool(self.true_label(identity, text))
+
     def has_near_copy(self, text: str) -> bool:
         if self._copies is None:
             self._copies, self._filed = NearCopies(), len(self._true)
@@ -138,6 +144,11 @@ class Labelled:
     def _learned(self, identity: str | None, text: str) -> Label | None:
         found = self.learner.label_of(identity, text)
         return Label(*found) if found else None
+
+    def _overrule(self, example: Example) -> None:
+        """Another writer may have had the last word, but not with a weak event."""
+        if not example.weak:
+            self._expect(example)
 
     def _expect(self, example: Example) -> None:
         label = None if example.forget else Label(str(example.label), example.weak)

@@ -11,6 +11,7 @@ from .order import most_useful_first
 from .pile import Post
 
 _WINDOW = 3000  # posts that are ranked against each other
+_REST = 100  # an empty queue is not searched again for this many times what the search cost
 _HELD_FOR = 600  # seconds for which a post that one tab shows is kept from the others
 
 
@@ -29,6 +30,7 @@ class Queue:
         self._skipped: set[str] = set()
         self._skipped_copies = NearCopies()
         self._shown: dict[str, tuple[str, float]] = {}  # by tab: the text, and since when
+        self._empty_until = 0.0
 
     @property
     def skipped(self) -> int:
@@ -42,14 +44,24 @@ class Queue:
 
     def restore_skipped(self) -> None:
         self._skipped, self._skipped_copies = set(), NearCopies()
+        self.look_again()
+
+    def look_again(self) -> None:
+        """A post may have come back, so an empty queue's rest is over."""
+        self._empty_until = 0.0
 
     def first(self, most: int) -> list[Post]:
         """The most useful posts, of which none is a near copy of another."""
         return list(islice(self._distinct(), most))
 
     def next_for(self, tab: str) -> Post | None:
-        """A post that no other tab shows, unless only those are left."""
-        now = self._clock()
+        """A post that no other tab shows, unless only those are left.
+
+        An open page asks every second while there is none, which must not slow the labeller.
+        """
+        now, cpu = self._clock(), time.thread_time()
+        if now < self._empty_until:
+            return None
         self._shown = {
             other: (text, since)
             for other, (text, since) in self._shown.items()
@@ -64,6 +76,8 @@ class Queue:
                 break
         if chosen:
             self._shown[tab] = chosen.text, now
+        else:
+            self._empty_until = now + _REST * (time.thread_time() - cpu)
         return chosen
 
     def _distinct(self) -> Iterator[Post]:
@@ -72,7 +86,7 @@ class Queue:
         waiting = (
             post
             for post in self._posts()
-            if not (labelled.has_text(post.text) or post.text in self._skipped)
+            if not (labelled.has_post(*post) or post.text in self._skipped)
         )
         while window := list(islice(waiting, _WINDOW)):
             texts = [post.text for post in window]

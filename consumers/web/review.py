@@ -93,6 +93,7 @@ class Review:
     def _undo(self, given: Undoing) -> object:
         with self._turn(catch_up=False):
             label = self._changes.undo(given.identity, given.text, given.label)
+            self._queue.look_again()
         return self._receipt(given, label)
 
     def _next(self, turn: Turn) -> object:

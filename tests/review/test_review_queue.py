@@ -135,3 +135,14 @@ def test_a_replay_offers_the_posts_that_it_has_learned_until_they_are_labelled_h
     labelled = Labelled(site.process.model, replay=True)
     labelled.note([Example(posts[0].text, posts[0].id, "good")])
     assert Queue(lambda: posts, labelled).first(5) == posts[1:]
+
+
+def test_an_empty_queue_rests_between_searches(desk):
+    now, posts = [0.0], []
+    labelled = Labelled(desk("review", distinct_posts(1)).process.model)
+    queue = Queue(lambda: posts, labelled, clock=lambda: now[0])
+    assert queue.next_for("a") is None
+    posts.append(Post("1", "news"))
+    assert queue.next_for("a") is None
+    now[0] = 60
+    assert queue.next_for("a") == posts[0]

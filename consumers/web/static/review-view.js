@@ -53,7 +53,7 @@ function drawChoices({ post, obstacle }, choose) {
 }
 
 function whyEmpty({ hasPosts, exhausted, skipped }) {
-  if (!hasPosts) return "A trainer sees no posts. Try a text below, and label it here.";
+  if (!hasPosts) return "A trainer sees no posts. Try a text, and label it here.";
   if (!exhausted) return "Looking for a post.";
   if (skipped) return "Only skipped posts are left.";
   return document.body.classList.contains("pile")

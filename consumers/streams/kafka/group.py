@@ -71,14 +71,15 @@ class GroupSource:
         batch = batch_of(polled, options.reading.format)
         self._read = consumer.positions()
         self._report_pending_offsets()
+        if consumer.rebalances != self._rebalances and (self._read or batch.records):
+            # Another member may have had these posts meanwhile; the committed offsets know. And
+            # only on a rewind do the libraries check those offsets for a truncated log.
+            self._rebalances = consumer.rebalances
+            self.rewind()
+            return Batch()
         if options.transactional:
             metadata = consumer.group_metadata()
             self._membership = Membership(self._group, metadata, consumer.last_records())
-            if consumer.rebalances != self._rebalances and (self._read or batch.records):
-                # Another member may have had these posts meanwhile; the committed offsets know.
-                self._rebalances = consumer.rebalances
-                self.rewind()
-                return Batch()
         return batch
 
     def positions(self) -> Positions:

@@ -108,7 +108,7 @@ class Consumer(Protocol):
     def group_metadata(self) -> object: ...
 
     def rewind(self) -> None:
-        """Go back to the group's committed offsets."""
+        """Go back to the group's committed offsets, or further if the log was cut before them."""
 
     def close(self) -> None: ...
 

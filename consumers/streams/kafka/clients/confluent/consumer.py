@@ -88,11 +88,13 @@ class ConfluentConsumer:
         return self._consumer.consumer_group_metadata()
 
     def rewind(self) -> None:
+        self._positions, self._last_records = {}, {}
         with translated():
             for at in self._consumer.committed(self._consumer.assignment(), timeout=TIMEOUT):
                 start = TopicPartition(self._topic, at.partition, OFFSET_BEGINNING)
                 self._consumer.seek(at if at.offset >= 0 else start)
-        self._positions, self._last_records = {}, {}
+                if at.offset > 0 and at.leader_epoch is not None:
+                    self._last_records[at.partition] = LastRecord(at.offset - 1, at.leader_epoch)
 
     def close(self) -> None:
         self._consumer.close()

@@ -26,7 +26,7 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, consumer: KafkaConsumer, topic: str, member: bool) -> None:
         self.rebalances = 0
         self._consumer, self._topic = consumer, topic
-        self._member = self._joining = member
+        self._joining = member
         self._last_records: LastRecords = {}
         self._checked_epochs: dict[int, int] = {}  # by partition: the newest that was checked
         if member:
@@ -99,6 +99,9 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
                     self._consumer.seek_to_beginning(where)
                 else:
                     seek_with_epoch(self._consumer, where, at)
+                    if at.leader_epoch >= 0:
+                        last = LastRecord(at.offset - 1, at.leader_epoch)
+                        self._last_records[where.partition] = last
 
     def close(self) -> None:
         with contextlib.suppress(errors.KafkaError):
@@ -111,16 +114,6 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         position = OffsetAndMetadata(last.offset + 1, "", last.leader_epoch)
         seek_with_epoch(self._consumer, self._located(partition), position)
 
-    def _last_committed(self, partition: int) -> LastRecord | None:
-        """The library starts a member at its group's offset, but drops the epoch beside it."""
-        if self._member:
-            with contextlib.suppress(errors.KafkaError):  # the records in hand must not be lost
-                where = self._located(partition)
-                at = self._consumer.committed(where, metadata=True, timeout_ms=TIMEOUT * 500)
-                if at and at.leader_epoch >= 0:
-                    return LastRecord(at.offset - 1, at.leader_epoch)
-        return None
-
     def _follows_on(self, partition: int, first: ConsumerRecord) -> bool:
         """Whether these records may be used. If not, they are fetched again after a check.
 
@@ -129,7 +122,7 @@ class PythonConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         """
         if first.leader_epoch == self._checked_epochs.get(partition):
             return True
-        last = self._last_records.get(partition) or self._last_committed(partition)
+        last = self._last_records.get(partition)
         if not last or first.leader_epoch == last.leader_epoch:
             return True
         self._checked_epochs[partition] = first.leader_epoch

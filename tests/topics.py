@@ -137,7 +137,9 @@ class Topic:
 
     def send(self, messages, partition=-1, producer=None):
         """Each is an event, keyed by its id; a value, as bytes or None; or a key and a value."""
-        producer, errors = self.producer() if producer is None else producer, []
+        if producer is None:  # an idempotent one would first wait half a second for its id
+            producer = self.producer(**{"enable.idempotence": False, "max.in.flight": 1})
+        errors = []
         for message in messages:
             if isinstance(message, dict):
                 message = message.get("id"), json.dumps(message)
@@ -189,11 +191,14 @@ class Topic:
     def messages(self):
         """All committed messages, in order within each partition."""
         settings = {"group.id": "tests", "enable.auto.commit": False, "enable.partition.eof": True}
-        consumer = ck.Consumer(_config(self.servers, **settings, **{"fetch.wait.max.ms": 10}))
+        settings |= {"auto.offset.reset": "earliest", "fetch.wait.max.ms": 10}
+        consumer = ck.Consumer(_config(self.servers, **settings))
         unread, messages = set(range(self.partitions)), []
         deadline = time.monotonic() + 60
         with contextlib.closing(consumer):
-            consumer.assign([ck.TopicPartition(self.name, p, ck.OFFSET_BEGINNING) for p in unread])
+            # Left to look up the starts itself, the consumer would first wait half a second.
+            starts = enumerate(self.starts())
+            consumer.assign([ck.TopicPartition(self.name, p, start) for p, start in starts])
             while unread:
                 assert time.monotonic() < deadline, f"cannot read {self}"
                 for message in consumer.consume(10_000, 0.02):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import digest, digest_of, learned, sample_events, suspended, until, write_lines
+from support import digest, digest_of, learned, sample_events, suspended, train, until, write_lines
 from topics import QUICK_FAILOVER, Topic, both_clients, drained, group_of, ids_of, mirrored
 
 pytestmark = both_clients
@@ -25,9 +25,9 @@ def output(broker):
 
 
 @pytest.fixture
-def label(cli, tmp_path, posts, output, client):
+def label(tmp_path, posts, output, client):
     """The arguments of a labeller whose model knows the sample."""
-    cli("train", write_lines(tmp_path / "events.jsonl", sample_events()), "--model", "model")
+    train(write_lines(tmp_path / "events.jsonl", sample_events()), model=tmp_path / "model")
     return "label", posts, "--to", output, "--model", "model", "--client", client
 
 

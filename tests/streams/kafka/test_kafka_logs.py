@@ -3,6 +3,7 @@
 import time
 
 from support import digest, digest_of, learned, sample_events, until, write_lines
+from support import train as train_here
 from topics import CLIENTS, Topic, both_clients, drained, group_of, ids_of, mirrored
 
 # Without ids, so that only the stored offsets keep an event from counting twice.
@@ -72,7 +73,7 @@ def test_a_labeller_reports_lost_posts_and_stops_at_a_replaced_topic(
     cli, spawn, broker, tmp_path, client
 ):
     events, posts, output = sample_events(300), Topic(broker), Topic(broker)
-    cli("train", write_lines(tmp_path / "events.jsonl", events), "--model", "model")
+    train_here(write_lines(tmp_path / "events.jsonl", events), model=tmp_path / "model")
     label = "label", posts, "--to", output, "--model", "model", "--client", client
     posts.send(events[:100])
     cli(*label, "--until-end")
@@ -95,10 +96,10 @@ def test_a_labeller_reports_lost_posts_and_stops_at_a_replaced_topic(
 
 @both_clients
 def test_a_deleted_output_topic_stops_the_labeller_before_it_commits(
-    cli, spawn, broker, tmp_path, client
+    spawn, broker, tmp_path, client
 ):
     events, posts, output = sample_events(200), Topic(broker), Topic(broker)
-    cli("train", write_lines(tmp_path / "events.jsonl", events), "--model", "model")
+    train_here(write_lines(tmp_path / "events.jsonl", events), model=tmp_path / "model")
     labeller = spawn("label", posts, "--to", output, "--model", "model", "--client", client)
     drained(posts.send(events[:100]), output)
     output.delete()

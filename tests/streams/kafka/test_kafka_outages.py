@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import urllib.request
 import pytest
 
 import brokers
+from stream_nb_consumers.errors import CommandError
 from stream_nb_consumers.streams.kafka.clients import open_client
 from stream_nb_consumers.streams.kafka.clients.confluent import admin, producer
 from stream_nb_consumers.streams.kafka.clients.errors import Unavailable
@@ -23,6 +23,7 @@ from support import (
     learned,
     sample_events,
     suspended,
+    train,
     unavailable,
     until,
     write_lines,
@@ -224,24 +225,23 @@ def test_a_log_that_was_truncated_and_refilled_is_a_gap(cli, spawn, kafka, tmp_p
     intact = Topic(kafka.address, 1).send(events[:200])
     longer, outputs = topics["longer"], {client: Topic(kafka.address, 1) for client in CLIENTS}
 
-    def train(topic, model, client, *more):
-        return "train", topic, "--model", model, "--client", client, "--group", model, *more
+    def catch_up(name, client, **flags):
+        model = tmp_path / f"{name}-{client}"
+        train(everything[name], model=model, client=client, until_end=True, **flags)
+        return digest(model)
 
-    def label(client):
-        options = "--model", "longer", "--client", client, "--until-end"
-        return "label", longer, "--to", outputs[client], *options
-
-    def run_all(commands, code=0):
-        daemons = [spawn(*command) for command in commands]
-        for daemon in daemons:
-            daemon.wait(code)
-        return [daemon.log for daemon in daemons]
+    def label_with_each_client():
+        for client, output in outputs.items():
+            options = "--model", f"longer-{client}", "--client", client, "--until-end"
+            cli("label", longer, "--to", output, *options)
 
     everything = topics | {"intact": intact}
-    run_all(train(topic, name, CLIENTS[0], "--until-end") for name, topic in everything.items())
-    run_all(map(label, CLIENTS))
-    running = [spawn(*train(longer, f"running-{client}", client)) for client in CLIENTS]
-    until(lambda: all(longer.committed(f"running-{client}") == [200] for client in CLIENTS))
+    cases = [(name, client) for name in everything for client in CLIENTS]
+    running = [spawn("train", longer, "--model", c, "--client", c, "--group", c) for c in CLIENTS]
+    for case in cases:
+        catch_up(*case)
+    label_with_each_client()
+    until(lambda: all(longer.committed(client) == [200] for client in CLIENTS))
     with suspended(*(daemon.process for daemon in running)):
         kafka.kill()
         for log, size in zip(logs, sizes, strict=True):
@@ -255,14 +255,11 @@ def test_a_log_that_was_truncated_and_refilled_is_a_gap(cli, spawn, kafka, tmp_p
     for daemon in running:
         daemon.wait(1)
         assert complaint in daemon.log
-    cases = [(name, client) for name in everything for client in CLIENTS]
     for name, client in cases:
-        shutil.copytree(tmp_path / name, tmp_path / f"{name}-{client}")
-    commands = [train(everything[n], f"{n}-{client}", client, "--until-end") for n, client in cases]
-    cut, whole = commands[: -len(CLIENTS)], commands[-len(CLIENTS) :]
-    assert all(complaint in log and "--accept-gaps" in log for log in run_all(cut, code=1))
-    run_all([*((*command, "--accept-gaps") for command in cut), *whole, *map(label, CLIENTS)])
-    for name, client in cases:
-        expected = events[:200] + refills.get(name, events[200:])
-        assert digest(tmp_path / f"{name}-{client}") == digest_of(expected), (name, client)
+        if name != "intact":
+            with pytest.raises(CommandError, match=f"{complaint}.*--accept-gaps"):
+                catch_up(name, client)
+        expected = digest_of(events[:200] + refills.get(name, events[200:]))
+        assert catch_up(name, client, accept_gaps=name != "intact") == expected, (name, client)
+    label_with_each_client()
     assert [sum(output.ends()) for output in outputs.values()] == [350, 350]

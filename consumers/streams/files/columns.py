@@ -9,6 +9,7 @@ ROLES = ("text", "label", "id", "time", "forget", "weak")
 
 _MOST_CLASSES = 20  # different values in a column that could still be the label
 _MOST_CANDIDATES = 5  # that are named for one role
+_DOCCANO = ["id", "data", "label"]  # in any other header, `data` may well be a date
 
 
 def _flag_value(role: str, reading: Reading) -> str:
@@ -34,6 +35,8 @@ def names_for(role: str, cells: list[str], reading: Reading) -> list[str]:
     if wanted := _flag_value(role, reading):
         exact = [cell for cell in cells if cell == wanted]
         return exact or [c for c in cells if fields.simplify(c) == fields.simplify(wanted)]
+    if role == "text" and cells == _DOCCANO:
+        return ["data"]
     return fields.usual(role, cells)
 
 
@@ -120,6 +123,13 @@ def describe_columns(
         if others:
             titles = ", ".join(map(title, others[:_MOST_CANDIDATES]))
             sentences.append(f"Other candidates for --{role}-field: {titles}")
+    if header is None and "label" in columns:
+        labels = [row[columns["label"]] for row in rows]
+        if _holds_classes(labels) and labels.count(labels[0]) == 1:
+            sentences.append(
+                f"Only the first row has the label {labels[0][:40]!r} so far; if that row is a "
+                "header, give the columns by name"
+            )
     return ". ".join(sentences)
 
 

@@ -16,6 +16,7 @@ _PIECE = 2**20  # characters that are read at a time
 _BLANK = re.compile(r"[ \t\n]*")
 _TWITTER_ARCHIVE = re.compile(r"\s*(window\.YTD\.[\w.]+|Grailbird\.data\.\w+)\s*=")
 _ARRAY_OF_ROWS = re.compile(r"\s*\[\s*\[")
+_SPACY_PAIR = re.compile(r'\s*\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*\{\s*"cats"')
 _MAY_BE_DOCUMENT = re.compile(r'\s*(\[\s*([\[{"\]]|$)|\{[ \t]*[\r\n])')
 _FIRST_KEY = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
@@ -24,7 +25,7 @@ def starts_document(start: str, named_json: bool) -> bool:
     """Whether a file that begins so is whole JSON documents, rather than one message a line."""
     if _TWITTER_ARCHIVE.match(start):
         return True
-    if not _MAY_BE_DOCUMENT.match(start):
+    if not _MAY_BE_DOCUMENT.match(start) or _SPACY_PAIR.match(start):
         return False
     if named_json or _FIRST_KEY.match(start):
         return True
@@ -39,8 +40,8 @@ def starts_document(start: str, named_json: bool) -> bool:
 
 
 def holds_rows(start: str) -> bool:
-    """An array of arrays is a table."""
-    return _ARRAY_OF_ROWS.match(start) is not None
+    """An array of arrays is a table, unless they are spaCy's pairs of a text and its `cats`."""
+    return bool(_ARRAY_OF_ROWS.match(start)) and not _SPACY_PAIR.match(start, start.index("[") + 1)
 
 
 def _is_cut_short(error: json.JSONDecodeError) -> bool:
@@ -92,6 +93,8 @@ class Documents:
             if self._holds_rows:
                 cells = element if isinstance(element, list) else [element]
                 yield from cell_lines([list(map(cell_text, cells))])
+            elif isinstance(element, list) and list(map(type, element)) == [str, dict]:
+                yield _spelled({"text": element[0], **element[1]})
             else:
                 yield _spelled(element) if self._as_version_1 else text
             if not self._accept(","):

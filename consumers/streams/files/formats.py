@@ -47,6 +47,8 @@ class Recogniser:
         form = reading.format if stated else extension_format(file.path)
         if not _JSON_LINE.match(self._start):  # where each bad line is rejected by itself
             refusals.refuse_unless_text(file.name, self._start)
+        if not stated:
+            refusals.refuse_known_text(file.name, self._start)
         named_json = form == "jsonl" or extension(file.path) == ".json"
         may_be_json = not stated and form in (None, "jsonl")
         if form == "json" or (may_be_json and starts_document(self._start, named_json)):
@@ -126,9 +128,12 @@ class Recogniser:
     def _is_data_frame(self) -> bool:
         """pandas writes a whole table on one line, which begins as JSON Lines may."""
         file = self._file
-        if self._as_version_1 or not _NESTED_OBJECT.match(self._start):
+        named_json = extension(file.path) == ".json"
+        if self._as_version_1 or not (_JSON_LINE if named_json else _NESTED_OBJECT).match(
+            self._start
+        ):
             return False
-        if file.regular and extension(file.path) == ".json":
+        if file.regular and named_json:
             parts, size = [self._start], 0
             while not (file.drained or "\n" in parts[-1].rstrip() or size > LARGEST_VALUE):
                 parts.append(file.read(0))

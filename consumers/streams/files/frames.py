@@ -1,4 +1,4 @@
-"""A whole table as one JSON object, in the orients that pandas' `to_json` writes."""
+"""A whole table as one JSON object: as a list under some key, or in an orient of pandas."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -16,6 +16,8 @@ def frame_records(document: object, reading: Reading) -> Iterable[object] | None
         return data
     if isinstance(document.get("columns"), list) and _all_are(list, data):  # orient="split"
         return _zipped(document["columns"], document["data"])
+    if records := _wrapped_records(document, reading):
+        return records
     if _all_are(list, parts):  # a list for each column, as from to_dict("list")
         aligned = len(set(map(len, parts))) == 1
         is_table = aligned and _names_text(document, reading)
@@ -30,6 +32,15 @@ def frame_records(document: object, reading: Reading) -> Iterable[object] | None
     if _are_numbers(index) or (several and _names_text(document, reading)):  # the default orient
         return _zipped(document, ([part.get(key) for part in parts] for key in index))
     return None
+
+
+def _wrapped_records(document: dict[str, Any], reading: Reading) -> list[object] | None:
+    """As in {"version": 1, "examples": [...]}. An API's page is left whole, for its recogniser."""
+    if _names_text(document, reading) or not document.keys().isdisjoint(("data", "statuses")):
+        return None
+    lists = [part for part in document.values() if part and _all_are(dict, part)]
+    with_texts = [part for part in lists if _names_text(part[0], reading)]
+    return with_texts[0] if len(with_texts) == 1 else None
 
 
 def _all_are(kind: type, values: object) -> bool:

@@ -13,6 +13,7 @@ SAMPLE = 200  # lines from which a table's layout is worked out
 _DEEPEST = 30  # lines of titles and notes that may stand above a header
 _MOST_WORDS = 3  # in a column's name
 _FEW_ROWS = 5  # so few may each have another label by chance
+_MOST_LABELS = 10  # more numbers than these are ids, even if some come twice
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 Row = list[str]
@@ -71,10 +72,23 @@ def has_row_names(header: Row, rows: list[Row], quoted: bool) -> bool:
         return True
     # The extra cell may also come from a separator in each text, the last column.
     if fields.usual("id", header[:1]):
-        return all(row[1].isdecimal() for row in longer)
+        return _are_ids([row[1] for row in longer])
     if all(map(str.isdecimal, names)):
         return names[:3] == ["1", "2", "3"] or len(names) > _FEW_ROWS
     return len(longer) == len(rows) > _FEW_ROWS and not fields.usual("text", header[:1])
+
+
+def is_rule(line: str) -> bool:
+    """The dashes that Markdown and psql put under a header."""
+    return "---" in line and not line.strip("-|+: \r")
+
+
+def _are_ids(cells: list[str]) -> bool:
+    """Labels repeat, and the starts of texts have spaces."""
+    if len(set(cells)) < len(cells):
+        return len(set(cells)) > _MOST_LABELS and all(map(str.isdecimal, cells))
+    are_words = len(cells) > _FEW_ROWS and not any(" " in cell for cell in cells)
+    return are_words or all(map(str.isdecimal, cells))
 
 
 def _filled(row: Row) -> int:

@@ -4,12 +4,12 @@ import csv
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...settings.groups import Reading
 from ..options import ReadOptions
 from .columns import choose_columns, describe_columns
-from .header import Header, Row, first_row, has_row_names, named_header
+from .header import Header, Row, first_row, has_row_names, is_rule, named_header
 
 _SEPARATORS = ",\t;|"
 _LONGEST_LINE = 100_000  # characters that are looked at
@@ -47,7 +47,10 @@ def find_layout(name: str, lines: list[str], options: ReadOptions, form: str | N
     quoted = is_header and _QUOTED_HEADER.fullmatch(lines[first]) is not None
     if is_header and has_row_names(rows[first], rows[first + 1 :], quoted):
         rows[first].insert(0, "")
-    return _layout(name, rows, first, is_header, options, separator, quoted)
+    layout = _layout(name, rows, first, is_header, options, separator, quoted)
+    if is_header and any(map(is_rule, lines[first + 1 : first + 2])):
+        return replace(layout, skipped=layout.skipped + 1)
+    return layout
 
 
 def layout_of_cells(name: str, lines: list[str], options: ReadOptions, has_names: bool) -> Layout:

@@ -23,6 +23,14 @@ _BY_FIRST_BYTES = {
     b"7z\xbc\xaf": ("a 7z archive", _UNPACK),
     b"Rar!\x1a": ("a RAR archive", _UNPACK),
 }
+_BY_FIRST_LINE = {
+    r"<\?xml [^>]*>\s*$": ("XML", _PANDAS.format("read_xml")),
+    r"(?i)<!doctype html[^>]*>\s*(<html[^>]*>\s*)?$": (
+        "a web page",
+        "If it was meant to be a download, fetch the raw file",
+    ),
+    r"version https://git-lfs\.github\.com/": ("a Git LFS pointer", "Fetch the file: git lfs pull"),
+}
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")  # not tabs, line ends or colour codes
 _SAMPLE = 4096  # characters
 
@@ -46,6 +54,14 @@ def refuse_unless_text(name: str, start: str) -> None:
             f"{name} is not text. If it is a compressed spreadsheet or Parquet file, unpack it. "
             "If it is text in another encoding, name that, as in --encoding utf-16-le."
         )
+
+
+def refuse_known_text(name: str, start: str) -> None:
+    """These would otherwise pass for a post on each line."""
+    first_line = start.lstrip()[:_SAMPLE].partition("\n")[0]
+    for pattern, (kind, remedy) in _BY_FIRST_LINE.items():
+        if re.match(pattern, first_line):
+            raise CommandError(f"{name} is {kind}, which cannot be read. {remedy}.")
 
 
 def folder_refusal(name: str) -> CommandError:

@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from ...errors import CommandError, Rejection
 from ...events import fields
+from ...events.recognisers.found import Skipped
 from ...events.shapes import Example
 from ...settings.groups import Reading
 from ..records import Batch
@@ -14,6 +15,8 @@ from .cells import cell_values
 from .layout import Layout
 from .lines import Lines
 from .rows import Rows, cut_rows
+
+Record = Example | Rejection | Skipped
 
 
 class Table:
@@ -37,8 +40,9 @@ class Table:
         rows, starts, first = cut.cells, cut.starts, lines.taken + 1
         rejections, empty = self._mend(cut)
         lines.take(cut.used)
-        records: list[Example | Rejection] = [*self._examples(rows)]
+        records: list[Record] = [*self._examples(rows)]
         self._read_flags(rows, records)
+        self._skip_unaccepted(rows, records)
         for index, rejection in rejections.items():
             records[index] = rejection
         if empty:
@@ -66,7 +70,7 @@ class Table:
         labels, times = (column(r) if r in columns else repeat(None) for r in ("label", "time"))
         return map(Example, column("text"), ids, labels, times)
 
-    def _read_flags(self, rows: list[list[str]], records: list[Example | Rejection]) -> None:
+    def _read_flags(self, rows: list[list[str]], records: list[Record]) -> None:
         for role in ("forget", "weak"):
             if (column := self.layout.columns.get(role)) is None:
                 continue
@@ -76,6 +80,19 @@ class Table:
                         setattr(records[index], role, fields.read_flag(cells[column], role))
                     except Rejection as rejection:
                         records[index] = rejection.with_traceback(None)
+
+    def _skip_unaccepted(self, rows: list[list[str]], records: list[Record]) -> None:
+        """Prodigy's export, saved as a table. Its rejections count only as a class of their own."""
+        if "label" not in self.layout.columns or "answer" not in self._header:
+            return
+        column, reasons = self._header.index("answer"), {"ignore": "answer_ignore"}
+        if column != self.layout.columns["label"]:
+            reasons["reject"] = "answer_reject"
+        elif "inputhash" not in self._header:  # any table may have a class of that name
+            return
+        for index, cells in enumerate(rows):
+            if reason := reasons.get(cells[column].strip()):
+                records[index] = Skipped(reason)
 
     def _mend(self, cut: Rows) -> tuple[dict[int, Rejection], set[int]]:
         """Give every row the table's width. Returns the rejected ones, and those with no data."""

@@ -143,6 +143,24 @@ def test_pandas_values_are_a_table_without_a_header(tmp_path):
     assert read_events(tmp_path / "a.json", FRAME.to_json(orient="values"), **flags) == (ROWS, [])
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"version": 1, "examples": [{"text": "so so", "label": "a"}], "classes": [{"name": "a"}]},
+        [["so so", {"cats": {"a": 1, "b": 0}}]],
+    ],
+)
+def test_examples_under_a_key_or_in_spacys_pairs_are_found(tmp_path, document, indent):
+    content = json.dumps(document, indent=indent)
+    assert read_events(tmp_path / "a.json", content) == ([(None, "so so", "a")], [])
+
+
+def test_spacys_pairs_may_have_a_line_each(tmp_path):
+    content = '["so so", {"cats": {"a": 1, "b": 0}}]\n' * 2
+    assert read_events(tmp_path / "a.jsonl", content) == ([(None, "so so", "a")] * 2, [])
+
+
 def test_one_event_in_an_envelope_is_no_data_frame(tmp_path):
     line = '{"post": {"body": "hi", "mood": "good"}}'
     found = read_events(tmp_path / "a.json", line, text_field="post.body", label_field="post.mood")
@@ -198,6 +216,9 @@ REFUSED = {
     "noise.csv": (NOISE, "is not text"),
     "noise.jsonl.gz": (gzip.compress(NOISE), "is not text"),
     "no-bom.csv": (CSV.decode().encode("utf-16-le"), "--encoding utf-16-le"),
+    "a.xml": ('<?xml version="1.0"?>\r\n<posts>\r\n</posts>', "XML.*read_xml"),
+    "page.csv": ("\n<!DOCTYPE html>\n<html>\n</html>", "web page"),
+    "lfs.tsv": ("version https://git-lfs.github.com/spec/v1\nsize 9\n", "git lfs pull"),
     "sparse.arff": (ARFF + "{0 4, 2 bad}\n", "sparse ARFF"),
 }
 

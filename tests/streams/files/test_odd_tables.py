@@ -184,3 +184,48 @@ def test_a_table_of_verdicts_needs_no_text(tmp_path):
         [batch] = drain(source)
     found = [(each.id, each.text, each.label, each.forget) for each in batch.records]
     assert found == [("7", "", "good", False), ("8", "", "bad", True)]
+
+
+@pytest.mark.parametrize(
+    ("ids", "labels"), [([f"t{n}" for n in range(8)], "ab"), ([*"1234567", "8"], "01")]
+)
+def test_unquoted_row_names_stand_before_ids_of_any_kind(tmp_path, ids, labels):
+    rows = [(each, "so so", labels[n % 2]) for n, each in enumerate(ids)]
+    lines = [f"{n}\t{each}\t{label}\t{text}\n" for n, (each, text, label) in enumerate(rows, 1)]
+    assert read_events(tmp_path / "a.tsv", "id\tlabel\ttext\n" + "".join(lines)) == (rows, [])
+
+
+def test_numbered_labels_are_not_taken_for_ids_after_row_names(tmp_path):
+    content = "id,label,text\n" + "".join(f"{n},{n % 2},so, so\n" for n in range(1, 9))
+    rows = [(str(n), "so, so", str(n % 2)) for n in range(1, 9)]
+    assert read_events(tmp_path / "a.csv", content) == (rows, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "| id | text | label |\n|---|:-----------|------:|\n| 1 | so so | a |\n",
+        " id | text  | label\n----+-------+------\n  1 | so so | a\n",
+        "id,data,label\n1,so so,a\n",
+    ],
+)
+def test_tables_of_markdown_psql_and_doccano(tmp_path, content):
+    assert read_events(tmp_path / "a.txt", content) == ([("1", "so so", "a")], [])
+
+
+def test_a_first_row_that_may_be_a_header_is_pointed_out(tmp_path, caplog, monkeypatch):
+    listen(caplog, monkeypatch)
+    content = "Etiqueta,Texto del tuit\n" + "a,so so\nb,no no\n" * 4
+    read_events(tmp_path / "a.csv", content, **BY_NUMBER)
+    assert "Only the first row has the label 'Etiqueta'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("flags", "labels"), [({}, ["rude"]), ({"label_field": "answer"}, ["accept", "reject"])]
+)
+def test_prodigys_answers_count_in_a_table_too(tmp_path, flags, labels):
+    answers = "".join(f"so so,rude,{answer},7\n" for answer in ("accept", "reject", "ignore"))
+    rows, rejected = read_events(
+        tmp_path / "a.csv", f"text,label,answer,_input_hash\n{answers}", **flags
+    )
+    assert ([label for _, _, label in rows], rejected) == (labels, [])

@@ -9,7 +9,7 @@ from msgspec import structs
 from ..daemons.process import Process
 from ..daemons.snapshot_writer import SnapshotWriter
 from ..daemons.trainer import Trainer
-from ..errors import CommandError
+from ..errors import REASONS, CommandError
 from ..events.reader import EventReader
 from ..model.identity import Lineage
 from ..model.resume import newest_of, resume, rules_for
@@ -46,7 +46,19 @@ def train(
                     trainer.run(open_training(config, process, own, trainer, address, forget))
                 if process.stop.is_set():
                     break
+    _require_whole_changes(process)
     return trainer
+
+
+def _require_whole_changes(process: Process) -> None:
+    """Other rejections only leave an example out. These leave one in that should be gone."""
+    rejected = process.counters.reading["training"].rejected
+    for reason in ("no_old_text", "truncated"):
+        if rejected[reason] and not process.stop.is_set():
+            raise CommandError(
+                f"{rejected[reason]:,} changes could not be followed, so the model that was saved "
+                f"still counts rows that the table has lost. {REASONS[reason]}"
+            )
 
 
 def open_trainer(
@@ -96,7 +108,7 @@ def open_training(
     options = ReadOptions(
         config.get(Reading),
         streaming,
-        labelled=not forget,
+        labelled=None if forget else True,
         batch_size=min(BATCH_SIZE, settings.snapshot_events),
         accept_gaps=settings.accept_gaps,
         partitions=settings.partitions,

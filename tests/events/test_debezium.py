@@ -6,7 +6,8 @@ import random
 import pytest
 from reading import examples, logged, parse, posts, read_file, reasons
 
-from support import digest, digest_of, train, write_lines
+from stream_nb_consumers.errors import CommandError
+from support import digest, digest_of, learned, train, write_lines
 from topics import Topic
 
 TEXTS = ["lost my bag", "lovely crew", "late again", "thanks a lot", "", None]
@@ -104,3 +105,10 @@ def test_a_table_without_the_column_is_a_mistake_and_not_skipped():
 def test_a_labeller_gets_each_new_row_and_the_deletions():
     parsed = parse(change("u", None, ROW), change("d", {"id": 1}), None)
     assert (posts(parsed), parsed.events.deleted, reasons(parsed)) == ([("1", "old")], ["1"], [])
+
+
+def test_a_run_that_met_such_a_change_saves_and_ends_with_an_error(tmp_path):
+    changes = write_lines(tmp_path / "a.jsonl", [change("c", None, ROW), change("d", {"id": 1})])
+    with pytest.raises(CommandError, match=r"still counts rows.*REPLICA IDENTITY FULL"):
+        train(changes, model=tmp_path / "model")
+    assert learned(tmp_path / "model") == 1

@@ -124,3 +124,11 @@ def test_with_a_half_life_a_correction_keeps_the_examples_time():
     for event in timed[:20]:
         expected = right.model.joint_log_likelihood(event["text"])
         assert corrected.model.joint_log_likelihood(event["text"]) == pytest.approx(expected)
+
+
+def test_a_table_without_ids_is_forgotten_by_text_and_label(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\nsame,a\nsame,b\n")
+    (tmp_path / "gone.csv").write_text("text,label\nsame,b\n")
+    cli("train", "a.csv", "--model", "model")
+    cli("train", "gone.csv", "--model", "model", "--forget")
+    assert TextClassifier.load(tmp_path / "model").class_counts == {"a": 1}

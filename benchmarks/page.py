@@ -23,10 +23,9 @@ def rate(posts: bytes, serving: bool, browser: Browser | None = None) -> list[fl
         assert labeller.stderr
         labeller.stdin.write(posts)
         if browser:
-            address = re.search(r"http://\S+", labeller.stderr.readline().decode())
-            assert address
+            address = next(filter(None, (re.search(rb"http://\S+", x) for x in labeller.stderr)))
             page = browser.new_page(viewport={"width": 1320, "height": 1200})
-            page.goto(address[0])
+            page.goto(address[0].decode())
             newest = page.locator("#posts time").first
             before = newest.inner_text()
         started, sent = time.perf_counter(), 0

@@ -36,6 +36,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0{1,2}|\.0+)?")
 _MISSING = {"", "nan", "null", "n/a", "#n/a", "<na>"}
 _NULLS = ("NA", "\\N")  # as R and databases write a missing value; `na` may be a real label
+_TRUE = {"true", "yes", "1", "1.0", "t"}  # the last two as pandas and PostgreSQL write it
+_FALSE = {"false", "no", "0", "0.0", "f", "", "none", "na", "nan"}
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 # A list in a table's cell, as JSON, Python, NumPy, Label Studio or PostgreSQL writes it.
 _QUOTED = r""""[^"\\]{1,200}"|'[^'\\]{1,200}'"""
@@ -162,10 +164,11 @@ def are_plain_ids(ids: list[str]) -> bool:
 
 
 def read_flag(value: Any, name: str = "forget") -> bool:
+    """Any record may have a `weak` that means something else, so only `forget` must be a flag."""
     spelled = str(value).strip().lower()
-    if spelled not in ("true", "yes", "1", "false", "no", "0", "", "none", "na"):
+    if name != "weak" and spelled not in _TRUE | _FALSE:
         raise Rejection("wrong_type", f"{name} must be true or false")
-    return spelled in ("true", "yes", "1")
+    return spelled in _TRUE
 
 
 def kind_of(value: Any) -> str:

@@ -164,6 +164,12 @@ def test_weak_examples_are_marked():
     assert parse(true, labelled=True).events.weak == []
 
 
+def test_a_weak_field_that_is_no_flag_is_ignored():
+    values = ["slightly", {"side": "left"}, 0.4, "1.0", "t"]
+    parsed = parse(*({"text": "a", "label": "x", "weak": v} for v in values), labelled=True)
+    assert (parsed.events.weak, parsed.rejections) == ([False, False, False, True, True], [])
+
+
 def test_examples_whose_labels_are_dropped_keep_their_time_and_forget_flag():
     example = {"text": "a", "label": ["x", "y"], "ts": "yesterday", "forget": True}
     events = parse(example, optional_labels=True).events

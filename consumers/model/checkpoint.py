@@ -29,7 +29,9 @@ class FileMemory(Struct):
     stride: int = 1  # the sample takes a pair of neighbouring texts after each so many events
     sample: list[tuple[int, int]] = field(default_factory=list)  # their checksums
     rereading: int = 0  # events of an edited file that are still to be read again
-    forgotten_again: list[int] = field(default_factory=list)  # keys that this rereading forgot
+    # The keys that this rereading has forgotten, and those whose overruled row it has passed.
+    forgotten_again: set[int] = field(default_factory=set)
+    passed_over: set[int] = field(default_factory=set)
 
 
 class Checkpoint(Struct):

@@ -5,6 +5,7 @@ row must be recognised as a repeat. That takes an id in the row, and an entry in
 """
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -35,15 +36,21 @@ class _Survey:
     events: int = 0
     known: int = 0  # in the id history
     known_without_id: int = 0
-    strangers: set[int] = field(default_factory=set)  # sampled texts in rows that are not known
-    texts: set[int] = field(default_factory=set)  # those of the samples that it holds
+    # Of the texts and pairs in the files' samples:
+    texts: Counter[int] = field(default_factory=Counter)  # how often it holds each
     pairs: set[tuple[int, int]] = field(default_factory=set)
+    strangers: set[int] = field(default_factory=set)  # those in rows that are not known
+
+    @property
+    def distinctive(self) -> set[int]:
+        """A text that the file holds more than once, such as a retweet, may be in any file."""
+        return {text for text, count in self.texts.items() if count == 1}
 
     def resembles(self, file: FileMemory) -> bool:
-        """A common text can recur by chance, but not beside the same neighbour, nor nearly all."""
-        sampled = {text for pair in file.sample for text in pair}
-        same_neighbours = len(self.pairs.intersection(file.sample))
-        return same_neighbours >= 2 or len(sampled & self.texts) > max(0.8 * len(sampled), 2)
+        """A text can recur by chance, but not beside the same neighbour, nor nearly all of them."""
+        sampled, found = {text for pair in file.sample for text in pair}, self.distinctive
+        same_neighbours = sum(map(found.issuperset, self.pairs.intersection(file.sample)))
+        return same_neighbours >= 2 or len(sampled & found) > max(0.8 * len(sampled), 2)
 
 
 def memory_of(
@@ -82,13 +89,14 @@ def remember(file: FileMemory, texts: list[str]) -> None:
     file.rereading = max(file.rereading - len(texts), 0)
     if not file.rereading:
         file.forgotten_again.clear()
+        file.passed_over.clear()
 
 
 def _start_again(learner: Learner, path: str, reading: Reading, accept_gaps: bool) -> FileMemory:
     history, files = learner.history, learner.checkpoint.files
-    survey = _survey(learner, path, reading)
-    originals = [file for file in files.values() if survey.resembles(file)]
     own, capacity = files.get(path) or _first_memory(learner, path), history.ledger.capacity
+    survey = _survey(learner, path, reading, by_text=bool(own.unsampled))
+    originals = [file for file in files.values() if survey.resembles(file)]
     comparable = min(survey.events, own.unsampled, capacity) if own.unsampled else survey.events
     if not originals and survey.known <= comparable / 2:
         return FileMemory(history.recorded, rereading=survey.events)
@@ -98,7 +106,7 @@ def _start_again(learner: Learner, path: str, reading: Reading, accept_gaps: boo
         problem = "without ids its rows"
     elif first_entry < history.start or needed > capacity:
         problem = f"it reaches back past --history ({capacity:,}), so its rows"
-    elif len(survey.strangers) > len(survey.texts) / 2:
+    elif len(survey.strangers & survey.distinctive) > len(survey.distinctive) / 2:
         problem = "its ids were added, removed or renumbered, so its rows"
     else:
         return FileMemory(first_entry, rereading=survey.events)
@@ -111,22 +119,24 @@ def _start_again(learner: Learner, path: str, reading: Reading, accept_gaps: boo
     )
 
 
-def _survey(learner: Learner, path: str, reading: Reading) -> _Survey:
+def _survey(learner: Learner, path: str, reading: Reading, by_text: bool) -> _Survey:
+    """With no sample to go by, only a look `by_text` shows that rows were given ids since."""
     history, survey = learner.history, _Survey()
     pairs = {pair for file in learner.checkpoint.files.values() for pair in file.sample}
     texts = {text for pair in pairs for text in pair}
     for events in _batches(learner, path, reading):
         checksums = list(map(_checksum, events.texts))
         survey.events += len(checksums)
-        survey.texts |= texts.intersection(checksums)
+        survey.texts.update(filter(texts.__contains__, checksums))
         survey.pairs |= pairs.intersection(pairwise(checksums))
         for identity, text, checksum in zip(events.ids, events.texts, checksums, strict=True):
-            true = any(history.matches(identity, text, None))
-            known = true or history.get(history.weak_key(identity, text)) is not None
+            bare = (by_text or not identity) and any(history.matches(None, text, None))
+            true = bool(identity) and any(history.matches(identity, text, None))
+            known = true or bare or history.get(history.weak_key(identity, text)) is not None
             survey.known += known
             if checksum in texts and not known:
                 survey.strangers.add(checksum)
-            survey.known_without_id += true and not identity
+            survey.known_without_id += bare and not true
     return survey
 
 

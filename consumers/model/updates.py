@@ -158,7 +158,9 @@ class Update:
         text, label = self._events.texts[index], self._events.labels[index]
         order = int(self._orders[index])
         reread, overruled = self._is_reread(index), known.overruled
-        if is_later(known.order, order) or (reread and label == overruled):
+        if is_later(known.order, order) or (
+            reread and label == overruled and self._first_time(known)
+        ):
             return "repeated"
         if label != known.label:
             overruled = None if reread else overruled or known.label
@@ -196,7 +198,7 @@ class Update:
         time = history.ledger.remove_copy(known.key, events.times[index] if self._timed else None)
         self._model.unlearn_admitted(text, known.label, time, weak=known is weak)
         if self._file and self._is_reread(index):
-            self._file.forgotten_again.append(known.key)
+            self._file.forgotten_again.add(known.key)
         return "forgotten"
 
     def _await(self, key: int | None, index: int) -> None:
@@ -230,6 +232,13 @@ class Update:
             "at the end of the file.", self._events.batch.where(self._events.origins[index]),
         )  # fmt: skip
         return True
+
+    def _first_time(self, known: Entry) -> bool:
+        """Only one row was overruled. A second with that label is somebody changing it back."""
+        assert self._file
+        first = known.key not in self._file.passed_over
+        self._file.passed_over.add(known.key)
+        return first
 
     def _is_reread(self, index: int) -> bool:
         return self._file is not None and index < self._file.rereading

@@ -37,15 +37,16 @@ class Reference:
 
     def apply(self, rows, reread=False):
         forgotten_before = set(self.forgotten) if reread else set()
+        passed = set()  # of a counted example, one row was overruled; a second one changes it back
         for row in rows:
             key, label = (row["id"], row["text"]), row["label"]
             if row.get("forget"):
                 if self.labels.pop(key, None):
                     self.forgotten.add(key)
-            elif key in forgotten_before or (
-                reread and key not in self.forgotten and self.overruled.get(key) == label
-            ):
+            elif key in forgotten_before:
                 continue
+            elif reread and key not in self.forgotten | passed and self.overruled.get(key) == label:
+                passed |= {key} & self.labels.keys()
             elif self.labels.get(key) != label:
                 earlier = self.overruled.pop(key, None)
                 if key in self.labels and not reread:

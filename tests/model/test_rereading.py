@@ -135,6 +135,8 @@ def test_a_file_of_which_format_1_kept_no_sample_is_recognised_too(retrain, tmp_
         folder.write(learner.snapshot(2))
     with pytest.raises(RecountError):
         retrain(BARE[100:300] + BARE[:100])
+    with pytest.raises(RecountError):
+        retrain(WITH_IDS[:100])
 
 
 def test_an_edit_elsewhere_in_a_file_undoes_no_later_correction(retrain, tmp_path):
@@ -155,3 +157,18 @@ def test_bad_labels_that_were_taken_out_can_be_put_right_in_the_file(retrain, tm
         with closing(FolderWriter(str(tmp_path / "model"))) as folder:
             roll_back(folder, None)
     assert retrain(WITH_IDS[:140] + bad[40:]) == digest_of(WITH_IDS[:140])
+
+
+def test_a_rotated_file_full_of_the_same_retweets_is_no_edit(retrain):
+    def day(events):
+        return [e | {"text": f"viral {n % 4}"} if n % 8 < 4 else e for n, e in enumerate(events)]
+
+    retrain(day(WITH_IDS[:500]))
+    assert retrain(day(WITH_IDS[500:900])) == digest_of(
+        day(WITH_IDS[:500]) + day(WITH_IDS[500:900])
+    )
+
+
+def test_a_correction_in_the_file_can_be_edited_back(retrain):
+    retrain([*WITH_IDS[:30], WITH_IDS[0] | {"label": "other"}])
+    assert retrain([*WITH_IDS[:30], WITH_IDS[0]]) == digest_of(WITH_IDS[:30])

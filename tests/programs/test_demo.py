@@ -47,9 +47,9 @@ def test_watch_has_a_made_up_past_keeps_its_pace_and_takes_labels_meanwhile(spaw
     assert "model-labelled" in process["replay"]
     began = int(process["made_up_until"])
     week = site.json(f"/page/trends?start={began - 7 * 86400}&end={began}&step=3600")
-    outage, praise, cold = week["spikes"]
-    assert {"down", "payment", "outage"} & set(outage["words"][:3])
-    assert (praise["label"], praise["words"][0], cold["words"][0]) == ("positive", "driver", "cold")
+    # The usual traffic is random and follows the time of day, so chance may add a spike.
+    subjects = {(spike["label"], word) for spike in week["spikes"] for word in spike["words"][:3]}
+    assert {("negative", "down"), ("positive", "driver"), ("negative", "cold")} <= subjects
     assert not all(week["known"])
 
     def replayed():

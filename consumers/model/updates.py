@@ -228,8 +228,8 @@ class Update:
         if known.copies == SKIPPED and known.label != self._events.labels[index]:
             return False  # the label that was rolled back or dropped has been put right
         log.info(
-            "Rows that were forgotten or rolled back stay out, as at %s. To teach one again, add it "
-            "at the end of the file.", self._events.batch.where(self._events.origins[index]),
+            "Rows that were forgotten or rolled back stay out, as at %s. To teach one again, add "
+            "it at the end of the file.", self._events.batch.where(self._events.origins[index]),
         )  # fmt: skip
         return True
 

@@ -14,6 +14,7 @@ ENTRY = np.dtype([
 ])
 
 cdef enum:
+    LOOK_AHEAD = 8  # examples whose slots are fetched from memory while an earlier one is recorded
     COPIES_SEARCHED = 1000  # of one example, for the copy that has a given time
 
 
@@ -80,17 +81,21 @@ cdef class Ledger:
 
         Returns where that one is. If `timed`, each gets an entry, for `set_times` to complete.
         """
-        cdef Py_ssize_t i, row
-        cdef uint64_t key, following = 0
+        cdef Py_ssize_t i, row, hashed = start
+        cdef uint64_t key
+        cdef uint64_t keys[LOOK_AHEAD]
         cdef unsigned short label
         if not 0 <= start <= stop <= min(len(ids), len(texts), len(labels), orders.shape[0]):
             raise IndexError("the range lies outside the batch")
         self.reserve(stop - start)
         for i in range(start, stop):
-            key = following if i > start else example_key(ids[i], texts[i], labels[i])
-            if i + 1 < stop:
-                following = example_key(ids[i + 1], texts[i + 1], labels[i + 1])
-                prefetch(self.index.home(following))
+            while hashed < min(i + LOOK_AHEAD, stop):
+                keys[hashed % LOOK_AHEAD] = key = example_key(ids[hashed], texts[hashed], labels[hashed])
+                prefetch(self.index.home(key))
+                hashed += 1
+            if self.written >= self.capacity:  # the slot of an entry that is about to leave
+                prefetch(self.index.home(self.ring[(self.written + LOOK_AHEAD) % self.capacity].key))
+            key = keys[i % LOOK_AHEAD]
             row, label = self.find(key), numbers[labels[i]]
             if row < 0:
                 self.append(Entry(key, 0, orders[i], label, 0, 1))

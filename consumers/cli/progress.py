@@ -44,7 +44,7 @@ def execute(
             unsaved=lambda: process.counters.snapshots.unsaved_since is not None,
         )
     summary = f"{tally(process.counters)} in {time.monotonic() - started:.1f} s"
-    recent = process.counters.training.recent_report()
+    recent = process.counters.training.recent_report(process.model.learner)
     # At the end of a file that is sorted by label, any model looks perfect.
     mixed = recent["majority_baseline"] < 1 and not recent["sorted_by_label"]
     if recent["examples"] >= _FEWEST_SCORED and mixed:

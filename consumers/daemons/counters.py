@@ -4,13 +4,13 @@ Each counter has one writing thread. Readers copy a container before they walk i
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
 from stream_nb.internals import Evaluation
 
 from ..events.reader import ReadCounters
+from ..model.learner import Learner
 from ..model.updates import Prediction
 
 RECENT = 2000  # training events that the recent figures cover
@@ -30,15 +30,18 @@ class TrainingCounters:
     outcomes: Counter[str] = field(default_factory=Counter)
     recent: deque[Prediction] = field(default_factory=lambda: deque(maxlen=RECENT))
 
-    def keep_classes(self, classes: Container[str]) -> None:
-        """Leave out the predictions of classes that are gone, such as a corrected typo."""
-        kept = [each for each in self.recent if each[0] in classes and each[1][0] in classes]
-        self.recent = deque(kept, RECENT)
+    def recent_report(self, learner: Learner | None) -> dict[str, Any]:
+        """`Evaluation.report` of the latest training events, each predicted before it was learned.
 
-    def recent_report(self) -> dict[str, Any]:
-        """`Evaluation.report` of the latest training events, each predicted before learning."""
-        window, evaluation = self.recent.copy(), Evaluation()
-        evaluation.add([truth for truth, _ in window], [guess for _, guess in window])
+        A class that has left the model, such as a typo that was corrected, leaves no row or column.
+        Its own events are left out, and a prediction of it stays wrong.
+        """
+        classes, evaluation = set(learner.model.classes_ if learner else ()), Evaluation()
+        scored = [each for each in self.recent.copy() if each[0] in classes]
+        evaluation.add(
+            [truth for truth, _ in scored],
+            [(guess if guess in classes else None, share) for _, (guess, share) in scored],
+        )
         return evaluation.report()
 
 

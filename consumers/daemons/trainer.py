@@ -67,6 +67,5 @@ class Trainer:
         for change in changes:
             self.learner.change_class(change)
         if changes:
-            self._counters.keep_classes(self.learner.model.class_counts)
             self.snapshots.note_change()
         return bool(changes)

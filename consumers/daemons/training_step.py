@@ -36,8 +36,6 @@ def apply_batch(
     if counters:
         counters.outcomes.update(applied.outcomes)
         counters.recent.extend(applied.predictions or ())
-        if applied.emptied_a_class:
-            counters.keep_classes(learner.model.class_counts)
 
 
 def require_usable(reader: EventReader) -> None:

@@ -70,12 +70,11 @@ class Classes:
             self.numbers[label] = len(self.labels)
             self.labels.append(label)
 
-    def keep_only(self, held: Iterable[str]) -> bool:
-        """Free the slots of classes that hold no example. True if there were any."""
+    def keep_only(self, held: Iterable[str]) -> None:
+        """Free the slots of classes that hold no example."""
         before, self._in_use = self._in_use, set(held)
-        if freed := not before <= self._in_use:
+        if not before <= self._in_use:
             self.spellings.clear()
-        return freed
 
     def too_many(self, label: str) -> Rejection:
         return Rejection("too_many_classes", f"{label!r} would be class {self.limit + 1}")

@@ -83,7 +83,7 @@ class Learner:
                 applied
             )
             self.updated = time.time()
-        applied.emptied_a_class = self.classes.keep_only(self._held())
+        self.classes.keep_only(self._held())
         return applied
 
     def advance(self, events: Events, positions: Positions) -> None:

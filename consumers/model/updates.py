@@ -33,7 +33,6 @@ class Applied:
     outcomes: Counter[str] = field(default_factory=Counter)
     predictions: list[Prediction] | None = None  # of the new true examples, if a list is given
     rejections: list[tuple[int, Rejection]] = field(default_factory=list)  # by record
-    emptied_a_class: bool = False
 
 
 class Update:

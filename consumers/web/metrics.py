@@ -15,7 +15,6 @@ from ..archive.recorder import ArchiveCounters
 from ..daemons.counters import OUTCOMES
 from ..daemons.process import Process
 from ..errors import REASONS, SKIP_REASONS
-from .accuracy import recent_report
 from .arrivals import Arrivals
 from .health import OUTAGE_KINDS, age, lags, outages
 from .latency import Latency
@@ -131,7 +130,8 @@ class Metrics(Collector):
         )
 
     def _model(self) -> Iterator[Metric]:
-        learner, recent = self._process.model.learner, recent_report(self._process)
+        learner = self._process.model.learner
+        recent = self._process.counters.training.recent_report(learner)
         model = learner.model if learner else None
         yield _family(
             "recent_accuracy_ratio",

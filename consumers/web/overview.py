@@ -13,7 +13,6 @@ from ..events.fields import read_label
 from ..health import Clock
 from ..model.answers import warm_up_message
 from ..model.learner import Learner
-from .accuracy import recent_report
 from .arrivals import Arrivals
 from .health import age, has_ended, lags, outages, why_unhealthy, why_unready
 from .labels import LabelWriter
@@ -40,7 +39,10 @@ class Overview:
     def status(self) -> dict[str, Any]:
         process, replay, obstacle = self._process, self._replay, self._labels.obstacle()
         learner, health, counters = process.model.learner, process.health, process.counters
-        recent, outcomes = recent_report(process), counters.training.outcomes.copy()
+        recent, outcomes = (
+            counters.training.recent_report(process.model.learner),
+            counters.training.outcomes.copy(),
+        )
         unhealthy, unready = why_unhealthy(health), why_unready(process, replay)
         archive = self._archive(self._monitor) if self._monitor else None
         return {

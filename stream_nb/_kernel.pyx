@@ -10,7 +10,6 @@ from cpython.pythread cimport (
 )
 from libc.math cimport INFINITY, exp, isfinite, log, pow, rint, sqrt, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strlen
 
 cdef extern from "Python.h":
@@ -32,6 +31,7 @@ import unicodedata
 
 import numpy as np
 
+include "native/memory.pxi"
 include "native/hashing.pxi"
 include "native/characters.pxi"
 include "native/links.pxi"

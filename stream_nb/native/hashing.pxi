@@ -1,54 +1,8 @@
-# What every table here is made of: growing memory, a hash, and an index from hash to row.
+# What every table here is made of: a hash, and an index from hash to row.
 
 cdef extern from *:
-    """
-    #include <sys/mman.h>
-    /* Large tables are read at random, so with small pages most reads would also miss the TLB. */
-    static void prefer_huge_pages(void *start, size_t size) {
-    #ifdef MADV_HUGEPAGE
-        size_t skew = (size_t)start % 4096;
-        if (size >= 2 << 20) madvise((char *)start - skew, size + skew, MADV_HUGEPAGE);
-    #endif
-    }
-    """
-    void prefer_huge_pages(void*, size_t) noexcept nogil
     ctypedef unsigned long long uint128 "unsigned __int128"
-    void prefetch "__builtin_prefetch"(const void*) noexcept nogil
     int trailing_zeros "__builtin_ctzll"(uint64_t) noexcept nogil
-
-cdef enum:
-    CACHE_LINE = 64
-    SLACK = 32  # bytes past a buffer's size that may be touched, so that short names need no exact sizes
-
-
-@cython.final
-cdef class Buffer:
-    """Raw memory that starts on a cache line, grows geometrically and is freed with its owner."""
-
-    cdef char* data
-    cdef char* block
-    cdef size_t capacity
-
-    def __dealloc__(self):
-        free(self.block)
-
-    cdef inline char* reserve(self, size_t size) except NULL nogil:
-        if size + SLACK > self.capacity:
-            self.grow(size + size // 2 + SLACK)
-        return self.data
-
-    cdef int grow(self, size_t size) except -1 nogil:
-        cdef size_t skew = self.data - self.block
-        cdef char* block = <char*>realloc(self.block, size + CACHE_LINE)
-        if block == NULL:
-            with gil:
-                raise MemoryError()
-        prefer_huge_pages(block, size + CACHE_LINE)
-        self.block, self.data = block, block + (-<size_t>block & (CACHE_LINE - 1))
-        if self.data != block + skew:
-            memmove(self.data, block + skew, self.capacity)
-        self.capacity = size
-        return 0
 
 
 cdef inline uint64_t mix(uint64_t a, uint64_t b) noexcept nogil:
@@ -113,7 +67,7 @@ cdef class Index:
         self.reserve(1)
 
     def __dealloc__(self):
-        free(self.slots)
+        free_block(<char*>self.slots, block_size((self.mask + 1) * sizeof(uint64_t)))
 
     cdef inline int reserve(self, size_t rows) except -1:
         if 2 * rows > self.mask:
@@ -127,10 +81,9 @@ cdef class Index:
         cdef int bits = 4
         while (<size_t>1 << bits) <= 2 * rows:
             bits += 1
-        cdef uint64_t* slots = <uint64_t*>malloc(sizeof(uint64_t) << bits) if bits < 32 else NULL
+        cdef uint64_t* slots = <uint64_t*>new_block(block_size(sizeof(uint64_t) << bits)) if bits < 32 else NULL
         if slots == NULL:
             raise MemoryError()
-        prefer_huge_pages(slots, sizeof(uint64_t) << bits)
         self.slots, self.mask, self.shift = slots, (<size_t>1 << bits) - 1, 64 - bits
         self.clear()
         for at in range(old_size):  # close the gaps first: a branch on each would be mispredicted
@@ -138,7 +91,7 @@ cdef class Index:
             filled += slot != 0
         for at in range(filled):
             self.add(old[at], <uint32_t>old[at] - 1)
-        free(old)
+        free_block(<char*>old, block_size(old_size * sizeof(uint64_t)))
         return 0
 
     cdef inline void clear(self) noexcept nogil:

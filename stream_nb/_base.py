@@ -1,6 +1,7 @@
 """What the two classifiers share: river's protocol, merging, saving and pickling."""
 
 import abc
+import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from ._kernel import LABEL, LOG_LIKELIHOODS, PROBABILITIES, Reading, answer_each
 from ._snapshot import Snapshot, SnapshotError
 from ._table import Document
 from ._types import Batch, Label
+
+log = logging.getLogger("stream_nb")
 
 
 class NaiveBayes(base.MiniBatchClassifier):
@@ -157,6 +160,12 @@ class NaiveBayes(base.MiniBatchClassifier):
             raise TypeError(f"cannot merge a {type(other).__name__} into a {type(self).__name__}")
         if differences := self._counts.recipe.differences(other._counts.recipe):
             raise ValueError(f"cannot merge models with different settings ({differences})")
+        if self._counts.recipe.features_version != other._counts.recipe.features_version:
+            log.warning(
+                "These models were started by releases that count links with no scheme in two "
+                "ways. The merged model keeps the first one's way, so forgetting a post of the "
+                "other that has such a link is inexact. Train them again to avoid that."
+            )
         self._counts.merge(other._counts.export())
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -17,8 +17,6 @@ FEATURES_VERSION = 2
 # Counts made under different values of these cannot be added together.
 COUNTING = ("tokenizer", "pairs", "pieces", "presence", "half_life")
 
-_WHY = {"features_version": ", as they were started by releases that read links differently"}
-
 PRIOR_POWERS = {"learned": 1.0, "softened": 0.5, "uniform": 0.0}
 
 Priors = Literal["learned", "softened", "uniform"] | Mapping[Label, float]
@@ -78,11 +76,9 @@ class Recipe:
     def differences(self, other: "Recipe", names: tuple[str, ...] | None = None) -> str:
         """Such as "alpha: 1.0 against 2.0"; empty if there are none."""
         ours, theirs = asdict(self), asdict(other)
-        if self.tokenizer != other.tokenizer:  # which says all that their versions would
-            del ours["features_version"]
         return ", ".join(
-            f"{name}: {ours[name]!r} against {theirs[name]!r}{_WHY.get(name, '')}"
-            for name in names or ours
+            f"{name}: {ours[name]!r} against {theirs[name]!r}"
+            for name in names or OPTIONS
             if ours[name] != theirs[name]
         )
 

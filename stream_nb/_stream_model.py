@@ -1,13 +1,15 @@
 """The text classifier as a trainer or labeller drives it."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Self
+from typing import Self, cast
 
 from ._assessment import Columns, Thresholds
 from ._calibration import FEWEST_TO_FIT
 from ._explanation import Description, describe
+from ._kernel import TextReader
 from ._recipe import Recipe
 from ._snapshot import Snapshot
 from ._text import TextClassifier
@@ -89,6 +91,21 @@ class StreamModel(TextClassifier):
     def unlearn_admitted(self, text: str, label: Label, time: float, *, weak: bool = False) -> None:
         """Undo an example that the caller knows was learned at this admitted time."""
         self._counts.unlearn(text, label, time, weak=weak)
+
+    def has_counts_of(self, text: str) -> bool:
+        """Whether some class, of true or weak examples, has all of a text's features.
+
+        If so, it may have been learned. False for a text with no features.
+        """
+        counts = self._counts
+        with self.lock:
+            _, tokens = cast(TextReader, counts.reader).tokens(text)
+            least = sys.float_info.min if counts.clock else 1.0
+            return bool(tokens) and any(
+                table.kernel.holds(text, label, least)
+                for table in counts.tables
+                for label in table.kernel.labels
+            )
 
     def rename_class(self, old: Label, new: Label) -> None:
         """Rename a class, if there is one of that name. If `new` exists, the two are merged."""

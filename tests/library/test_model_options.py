@@ -94,10 +94,12 @@ def test_a_text_forgotten_with_calibration_off_leaves_the_sample():
     assert sampled == {event["text"] for event in EVENTS[1:]}
 
 
-def test_an_old_model_keeps_its_way_with_links_and_does_not_merge_with_a_new_one(tmp_path):
+def test_an_old_model_keeps_its_way_with_links_and_merges_with_a_warning(tmp_path, caplog):
     TextClassifier.load(STORED / "v1").save(tmp_path / "again.zip")
     old, new = TextClassifier.load(tmp_path / "again.zip"), TextClassifier()
     old.alpha = new.alpha = 2
     assert [len(model.explain("bit.ly/x").words) for model in (old, new)] == [5, 1]
-    with pytest.raises(ValueError, match="read links differently"):
-        new.merge(old)
+    new.learn_one("see bit.ly/x", "new")
+    old.merge(new)
+    assert "links with no scheme" in caplog.text
+    assert (old.class_counts["new"], len(old.explain("bit.ly/x").words)) == (1, 5)

@@ -115,3 +115,10 @@ def test_an_explanation_credits_words_of_both_tables():
     assert (why.label, why.unknown) == ("animal", ["qqq"])
     assert sum(word.weight for word in why.words) + why.baseline == pytest.approx(odds)
     assert why.words[0].weight > abs(why.baseline)
+
+
+@pytest.mark.parametrize("options", [{}, {"half_life": 1}])
+def test_a_text_is_noticed_in_either_table_however_faded(options):
+    model = taught(slice(10), slice(10, 20), **options)
+    texts = [TEXTS[0], TEXTS[10], TEXTS[20], f"{TEXTS[0]} {TEXTS[1]}", ""]
+    assert list(map(model.has_counts_of, texts)) == [True, True, False, False, False]

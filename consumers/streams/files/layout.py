@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ...settings.groups import Reading
 from ..options import ReadOptions
@@ -15,6 +16,7 @@ _SEPARATORS = ",\t;|"
 _LONGEST_LINE = 100_000  # characters that are looked at
 _QUOTED_HEADER = re.compile(r'".*"[\s,;|]*')
 _R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')  # write.table parts cells with a space
+_CONTINUED: Row = []  # stands for each further line of a row
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,13 @@ def find_layout(name: str, lines: list[str], options: ReadOptions, form: str | N
     if is_header and has_row_names(rows[first], rows[first + 1 :], quoted):
         rows[first].insert(0, "")
     layout = _layout(name, rows, first, is_header, options, separator, quoted)
-    if is_header and any(map(is_rule, lines[first + 1 : first + 2])):
-        return replace(layout, skipped=layout.skipped + 1)
-    return layout
+    if not is_header:
+        return layout
+    # The header's names may hold line breaks, and a rule may stand under it.
+    below = first + 1
+    while below < len(rows) and rows[below] is _CONTINUED:
+        below += 1
+    return replace(layout, skipped=below + any(map(is_rule, lines[below : below + 1])))
 
 
 def layout_of_cells(name: str, lines: list[str], options: ReadOptions, has_names: bool) -> Layout:
@@ -90,14 +96,26 @@ def _separators(lines: list[str], reading: Reading, form: str | None) -> str:
 
 
 def _tables(lines: list[str], separators: str) -> dict[str, list[Row]]:
-    """For each separator, a row for each line. That is near enough for finding the header."""
-    return {separator: [_cells(line, separator) for line in lines] for separator in separators}
+    lines = [line[:_LONGEST_LINE] for line in lines]
+    return {separator: _rows(lines, separator) for separator in separators}
 
 
-def _cells(line: str, separator: str) -> Row:
-    line = line[:_LONGEST_LINE].replace('\\"', "")
-    reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader, [])]
+def _rows(lines: list[str], separator: str) -> list[Row]:
+    """Each row stands at the index of its first line."""
+    rows: list[Row] = []
+    while (at := len(rows)) < len(lines):
+        following = (f"{line}\n" for line in islice(lines, at, None))
+        reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells, count = next(reader), reader.line_num
+        except csv.Error:  # its quotes are escaped with backslashes, or are part of the text
+            line = lines[at].replace('\\"', "")
+            cells, count = (
+                next(csv.reader([line], delimiter=separator, skipinitialspace=True), []),
+                1,
+            )
+        rows += [[cell.strip() for cell in cells], *[_CONTINUED] * (count - 1)]
+    return rows
 
 
 def _best_header(tables: dict[str, list[Row]], reading: Reading) -> tuple[Header, str] | None:

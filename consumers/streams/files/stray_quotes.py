@@ -16,8 +16,10 @@ def are_few_rows(span: list[str], row: list[str], layout: Layout) -> bool:
     if len(lines) < 3 or len(row) != layout.width:
         return False
     for at, cells in _other_columns(lines, layout).items():
-        are_ids = at == layout.columns.get("id") and all(map(str.isdecimal, cells))
-        are_labels = all(cells) and cells.count(row[at].strip()) > 1
+        are_distinct_numbers = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+        are_ids = at == layout.columns.get("id") and are_distinct_numbers
+        recur = all(cells) and cells.count(row[at].strip()) > 1
+        are_labels = at == layout.columns.get("label", at) and recur
         if len(cells) == len(lines) and (are_ids or are_labels):
             return True
     return False

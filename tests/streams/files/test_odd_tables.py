@@ -229,3 +229,23 @@ def test_prodigys_answers_count_in_a_table_too(tmp_path, flags, labels):
         tmp_path / "a.csv", f"text,label,answer,_input_hash\n{answers}", **flags
     )
     assert ([label for _, _, label in rows], rejected) == (labels, [])
+
+
+@pytest.mark.parametrize("separator", [",", "\t", "|"])
+@pytest.mark.parametrize("first", ["dear all,\n\nso; so", "a path, ending in \\"])
+def test_the_first_row_of_a_headerless_table_may_be_any_text(tmp_path, separator, first):
+    rows, buffer = [(first, "a"), ("no no", "b"), ("oh well", "a")], io.StringIO()
+    csv.writer(buffer, delimiter=separator).writerows(rows)
+    found = read_events(tmp_path / "a.csv", buffer.getvalue(), text_field="1", label_field="2")
+    assert found == ([(None, *row) for row in rows], [])
+
+
+def test_a_columns_name_may_hold_a_line_break(tmp_path):
+    content = 'text,"Notes\n(optional)","label\n"\nso so,,a\n'
+    assert read_events(tmp_path / "a.csv", content) == ([(None, "so so", "a")], [])
+
+
+def test_a_text_whose_lines_begin_and_end_with_numbers_stays_one(tmp_path):
+    text = "prices: 1,2\n3,50 or 4,2\n3,75 in all"
+    content = f'id,label,text,stars\n7,a,"{text}",2\n'
+    assert read_events(tmp_path / "a.csv", content) == ([("7", text, "a")], [])

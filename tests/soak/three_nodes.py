@@ -23,9 +23,11 @@ def cluster(tmp_path_factory):
 def placed_topic(cluster, name, replicas, **config):
     """A topic whose partitions lie on the given nodes, counted from 1."""
     servers = ",".join(node.address for node in cluster)
-    admin = confluent_kafka.admin.AdminClient({"bootstrap.servers": servers})
+    admin = confluent_kafka.admin.AdminClient({"bootstrap.servers": servers, "log_level": 0})
     config = {key.replace("_", "."): value for key, value in config.items()}
-    new = confluent_kafka.admin.NewTopic(name, replica_assignment=replicas, config=config)
+    new = confluent_kafka.admin.NewTopic(
+        name, len(replicas), replica_assignment=replicas, config=config
+    )
     admin.create_topics([new])[name].result()
     topic = Topic(servers, len(replicas), name=name, replicas=len(replicas[0]))
     topic.ends()  # waits until each partition is served

@@ -109,7 +109,8 @@ class Monitor:
         while not last:
             last = self._closing.wait(1)
             topics = [topic for topic in self._topics if topic.after_look or not last]
-            self.reachable = all(self._check(topic) for topic in topics)
+            if topics:
+                self.reachable = all(self._check(topic) for topic in topics)
         with self._lock:
             self._close_admin()
 
@@ -121,6 +122,7 @@ class Monitor:
             self._follow_up(topic)
         except Denied as denial:
             outages[name], topic.denial = str(denial), denial
+            log.warning("%s", denial)  # an idle sink ends the command only at its next write
         except Exception as error:  # of any kind: if this thread died, all would look well
             outages[name] = cause = self.cluster.diagnose(error)
             log.warning("Kafka is unreachable, and %s waits: %s.", name, cause)

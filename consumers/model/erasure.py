@@ -21,6 +21,7 @@ class Erased:
     snapshots: int
     sources: list[str]
     doubtful: int  # posts that were not found, and may still be counted
+    shared: int  # posts that were removed, but whose text other examples seem to have too
 
 
 def erase_from_snapshots(folder: FolderWriter, posts: list[Post]) -> Erased:
@@ -31,6 +32,7 @@ def erase_from_snapshots(folder: FolderWriter, posts: list[Post]) -> Erased:
     learner = Learner.restore(newest)
     found = _remove(learner, posts)
     doubtful = _doubtful(learner, [post for post in posts if post not in found])
+    shared = sum(learner.model.has_counts_of(text) for _, text in found)
     _bar(learner, posts, found)
     learner.checkpoint.rollbacks += 1
     learner.model.finish_calibration()
@@ -47,7 +49,7 @@ def erase_from_snapshots(folder: FolderWriter, posts: list[Post]) -> Erased:
         folder.replace(generation, earlier.snapshot(generation.number, earlier.checkpoint.written))
     remove_unfinished_snapshots(folder.path)
     kept, sources = len(generations(folder.path)), list(learner.checkpoint.positions)
-    return Erased(len(found), kept, sources, doubtful)
+    return Erased(len(found), kept, sources, doubtful, shared)
 
 
 def _remove(learner: Learner, posts: list[Post]) -> set[Post]:

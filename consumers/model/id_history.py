@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     label: str
     copies: int
     # A label that a file may still show, though a later event or a rollback has overruled it.
+    # The entry's own label here says that a row which forgot it was rolled back.
     overruled: str | None = None
 
     @property

@@ -8,7 +8,7 @@ from stream_nb.internals import Snapshot, generations
 from ..errors import CommandError
 from .checkpoint import Checkpoint
 from .class_changes import ClassChanges
-from .id_history import SKIPPED
+from .id_history import FORGOTTEN, SKIPPED
 from .learner import Learner
 from .store import FolderWriter
 
@@ -65,6 +65,8 @@ def _mark_skipped(snapshot: Snapshot, newest: Snapshot) -> None:
         counted & (kept["copies"][here] > 0) & (kept["label"][here] != later["label"][there])
     )
     kept["overruled"][here[corrected]] = later["label"][there[corrected]] + 1
+    forgotten = here[(kept["copies"][here] > 0) & (later["copies"][there] == FORGOTTEN)]
+    kept["overruled"][forgotten] = kept["label"][forgotten] + 1
     skipped = later[~np.isin(later["key"], kept["key"])]
     skipped["copies"][skipped["copies"] > 0] = SKIPPED
     snapshot.ledger = np.concatenate([skipped, kept])

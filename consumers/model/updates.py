@@ -158,11 +158,12 @@ class Update:
         order = int(self._orders[index])
         reread, overruled = self._is_reread(index), known.overruled
         if is_later(known.order, order) or (
-            reread and label == overruled and self._first_time(known)
+            reread and label != known.label and label == overruled and self._first_time(known)
         ):
             return "repeated"
         if label != known.label:
             overruled = None if reread else overruled or known.label
+            overruled = None if overruled == label else overruled  # it was changed back
             self._require_slot(label, vacated=known.label)
             self._model.unlearn_admitted(text, known.label, known.time, weak=weak)
             self._model.learn_admitted([text], [label], [known.time], weak=weak)
@@ -192,6 +193,8 @@ class Update:
                 )
             return "not_learned"
         if known.copies == 1 and is_later(known.order, order):
+            return "repeated"
+        if self._is_reread(index) and known.overruled == known.label and self._first_time(known):
             return "repeated"
         history.put(known._replace(order=max(order, known.order)))
         time = history.ledger.remove_copy(known.key, events.times[index] if self._timed else None)

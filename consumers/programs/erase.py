@@ -40,6 +40,11 @@ def erase(config: Configuration, source: str, model: str) -> Iterator[str]:
             f"Counts: {erased.found:,} of the {len(posts):,} posts had been learned, and none of "
             f"the {erased.snapshots} snapshots in {model} holds those now."
         )
+        if erased.shared:
+            yield (
+                f"The texts of {erased.shared:,} of them seem to be counted under other ids too, "
+                "as a retweet's would be. If those are this person's, erase them with their ids."
+            )
         count = sum(erase_dead_letters(path, posts) for path in letters if path.is_file())
         yield f"Dead letters: removed {count:,}."
     if archive:

@@ -41,15 +41,18 @@ class Reference:
         for row in rows:
             key, label = (row["id"], row["text"]), row["label"]
             if row.get("forget"):
-                if self.labels.pop(key, None):
+                rolled_back = key in self.labels and self.overruled.get(key) == self.labels[key]
+                if reread and rolled_back and key not in passed:
+                    passed.add(key)
+                elif self.labels.pop(key, None):
                     self.forgotten.add(key)
-            elif key in forgotten_before:
+            elif key in forgotten_before or self.labels.get(key) == label:
                 continue
             elif reread and key not in self.forgotten | passed and self.overruled.get(key) == label:
                 passed |= {key} & self.labels.keys()
-            elif self.labels.get(key) != label:
+            else:
                 earlier = self.overruled.pop(key, None)
-                if key in self.labels and not reread:
+                if key in self.labels and not reread and earlier != label:
                     self.overruled[key] = earlier or self.labels[key]
                 self.labels[key] = label
                 self.forgotten.discard(key)
@@ -58,6 +61,7 @@ class Reference:
         """Keep this state, though the stream has gone on to a later one."""
         known = self.labels.keys() | self.forgotten | self.overruled.keys()
         self.forgotten |= later.forgotten - known
+        self.overruled |= {key: self.labels[key] for key in self.labels.keys() & later.forgotten}
         for key, label in (later.overruled | later.labels).items():
             corrected = key in self.labels and later.labels.get(key) not in (None, self.labels[key])
             if corrected or key not in known | self.forgotten:

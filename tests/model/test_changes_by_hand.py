@@ -168,6 +168,20 @@ def test_erasure_notices_a_post_that_was_learned_under_another_id(model, stream)
     assert erase(model, BARE[0], {"text": "never seen before"}).doubtful == 1
 
 
+def test_erasure_points_out_the_same_text_under_another_id(model, stream):
+    train(write_lines(stream, [*EVENTS, EVENTS[0] | {"id": "retweet"}]), model=model)
+    assert erase(model, *EVENTS[:2]).shared == 1
+
+
+def test_a_forgetting_that_was_rolled_back_stays_undone_after_an_edit(model, stream):
+    forgets = [event | {"forget": True} for event in EVENTS[:10]]
+    train(write_lines(stream, EVENTS[:30]), model=model)
+    train(write_lines(stream, forgets, "a"), model=model)
+    rollback(model)
+    train(write_lines(stream, [EVENTS[30], *EVENTS[:30], *forgets]), model=model)
+    assert digest(model) == digest_of(EVENTS[:31])
+
+
 def test_erasure_finds_each_merged_copy_and_holds_under_any_label(cli, model, stream, tmp_path):
     for name, events in (("a", BARE[:50]), ("b", BARE[49:100])):
         train(write_lines(tmp_path / f"{name}.jsonl", events), model=tmp_path / name)

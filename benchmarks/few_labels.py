@@ -26,7 +26,7 @@ SEEDED = ["airline", "semeval", "sentiment140", "sms"]
 STREAMS = ["airline", "davidson", "offensive", "semeval", "sentiment140", "sms", "waimai"]
 WORDS = ROOT.parent / "shared" / "data" / "seed_words"
 TEST, SEED_PILE, REVIEW_PILE = 1500, 5000, 3000
-RUNS, RANDOM_RUNS, AT_ONCE = 8, 24, 20
+RUNS, RANDOM_RUNS, AT_ONCE = 16, 64, 20
 
 
 class Stream:
@@ -110,7 +110,7 @@ def gains(pile: list[Example], labels: list[Example]) -> tuple[float, float, flo
 
     def accuracy(examples: list[Example]) -> float:
         guesses = finished(examples).model.predict_many(texts)
-        return mean(guess == post.label for guess, post in zip(guesses, rest, strict=True))
+        return float(mean(guess == post.label for guess, post in zip(guesses, rest, strict=True)))
 
     gain = measure_gain([(each.text, str(each.label)) for each in labels], [], texts, StreamModel)
     true = accuracy(labels) - accuracy(labels[: len(labels) // 2])

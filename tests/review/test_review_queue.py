@@ -120,12 +120,12 @@ def test_progress_gets_a_verdict_once_there_are_enough_labels(desk):
     assert (gain["labels"], gain["verdict"]) == (60, "levelled")
 
 
-def test_a_rare_class_gets_its_turn_among_many_close_calls():
-    model = StreamModel("textbook", priors="uniform")
-    model.learn_many(["awful", "lovely", "refund"], ["bad", "good", "rare"])
-    texts = ["awful lovely " * 9] * 50 + ["refund awful"]
+def test_of_equally_close_calls_the_class_that_is_seldom_given_comes_first():
+    model = StreamModel("textbook")
+    model.learn_many(["awful", "great"], ["bad", "good"])
+    texts = ["awful"] * 25 + ["great"] + ["awful"] * 25
     for seed in range(5):
-        assert 50 in most_useful_first(texts, model, random.Random(seed))[:3]
+        assert most_useful_first(texts, model, random.Random(seed))[0] == 25
 
 
 def test_a_replay_offers_the_posts_that_it_has_learned_until_they_are_labelled_here(desk):

@@ -1,4 +1,4 @@
-"""Every name that the first release offered is still there. More may be added."""
+"""Every name that a release offered is still there. More may be added."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from topics import Topic
 
 STORED = Path(__file__).with_name("stored")
 RELEASE = json.loads((STORED / "surface.json").read_text())
+LATER = json.loads((STORED.with_name("stored-1.1") / "surface.json").read_text())
 MODEL = str(STORED / "model")
 
 # A value that the release took, for each setting. Kafka's options are a table of their own.
@@ -90,10 +91,11 @@ def as_variables(settings):
     }
 
 
-@pytest.mark.parametrize("command", RELEASE["flags"])
+@pytest.mark.parametrize("command", RELEASE["flags"] | LATER["flags"])
 def test_a_command_has_all_its_flags(cli, command):
     page = cli(*command.split(), "--help", env={"COLUMNS": "200", "TERM": "dumb"}).stdout
-    assert set(RELEASE["flags"][command]) - set(surface.flags_in(page)) == set()
+    released = {flag for each in (RELEASE, LATER) for flag in each["flags"].get(command, [])}
+    assert released - set(surface.flags_in(page)) == set()
 
 
 def test_a_file_takes_every_key(cli, tmp_path):
@@ -189,10 +191,14 @@ def test_the_routes_and_metrics_are_all_there(spawn, tmp_path, broker):
         assert (status, set(released_keys) - keys) == (released_status, set()), name
 
 
-@pytest.mark.parametrize("export", RELEASE["library"])
-def test_the_library_keeps_its_exports_and_signatures(export):
+@pytest.mark.parametrize(
+    ("export", "promised"),
+    [*RELEASE["library"].items(), *LATER["library"].items()],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_library_keeps_its_exports_and_signatures(export, promised):
     members = surface.library()[export]
-    for name, released in RELEASE["library"][export].items():
+    for name, released in promised.items():
         assert name in members
         if released is None:
             continue

@@ -111,7 +111,7 @@ def test_training_goes_on_after_the_stored_offsets(cli, folder, broker, client):
 
 
 @both_clients
-def test_a_trainer_recovers_from_the_chunks_in_a_topic(cli, folder, broker, client):
+def test_a_trainer_goes_on_from_the_chunks_in_a_topic(cli, folder, broker, client):
     snapshots = Topic(broker, partitions=1)
     with zipfile.ZipFile(STORED / "snapshots-topic.zip") as stored:
         snapshots.send([(stored.read(f"{n}.key"), stored.read(f"{n}.value")) for n in range(3)])
@@ -119,7 +119,9 @@ def test_a_trainer_recovers_from_the_chunks_in_a_topic(cli, folder, broker, clie
     assert includes(inspected(cli, snapshots, "--client", client), published)
 
     events = write_lines(folder / "new.jsonl", NEW_EVENTS)
-    cli("train", events, "--model", "empty", "--publish", snapshots, "--client", client)
+    # A trainer of another file does not adopt a published model unasked, so it is copied first.
+    cli("merge", snapshots, "--model", "copy", "--client", client)
+    cli("train", events, "--model", "copy", "--publish", snapshots, "--client", client)
     now = inspected(cli, snapshots, "--client", client)
     assert now["events"] == published["events"] + len(NEW_EVENTS)
 

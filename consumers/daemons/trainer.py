@@ -52,8 +52,12 @@ class Trainer:
         )
         if events.batch.records or moved:
             self.snapshots.note_change()
-        self._model.caught_up |= reader.source.caught_up
-        due = changed or self.snapshots.is_due(self.learner, self._model.caught_up)
+        caught_up = self._model.caught_up or reader.source.caught_up
+        due = changed or self.snapshots.is_due(self.learner, caught_up)
+        # Any snapshot of a source that ends may be its last, and a labeller may start at its end.
+        if not reader.source.endless and (due or (reader.finished and self.learner.changes)):
+            self.learner.model.finish_calibration()
+        self._model.caught_up = caught_up
         if due and not reader.mostly_rejected:
             self.snapshots.start(self.learner)
         return bool(events.batch.records)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import support
 from stream_nb import TextClassifier
 from stream_nb.internals import StreamModel
 from stream_nb_consumers.model.checkpoint import Checkpoint
@@ -132,3 +133,16 @@ def test_a_table_without_ids_is_forgotten_by_text_and_label(cli, tmp_path):
     cli("train", "a.csv", "--model", "model")
     cli("train", "gone.csv", "--model", "model", "--forget")
     assert TextClassifier.load(tmp_path / "model").class_counts == {"a": 1}
+
+
+@pytest.mark.parametrize("snapshot_events", [360, 10**6])
+def test_once_a_trainer_has_finished_the_order_and_corrections_leave_no_mark(
+    tmp_path, snapshot_events
+):
+    mended = [event | {"label": "neutral"} for event in EVENTS[:360]] + EVENTS[::-1]
+    odds = []
+    for name, events in (("straight", EVENTS), ("mended", mended)):
+        path = write_lines(tmp_path / f"{name}.jsonl", events)
+        support.train(path, model=tmp_path / name, snapshot_events=snapshot_events)
+        odds.append(TextClassifier.load(tmp_path / name).predict_proba_one("late but good food"))
+    assert odds[0] == pytest.approx(odds[1], abs=1e-4)

@@ -172,11 +172,14 @@ def test_three_labellers_with_no_shared_disk_agree_with_the_trainer(
 
     until(lambda: posts.members(group_of(posts, output)) == 3)
     # One partition has one order, so these agree through the training topic alone.
+    # A trainer that has finished fits its calibration again, so this asks one that is running.
     before, train = odds(), ("train", training, "--model", "model", "--until-end")
     training.send(events[1900:2000], 0)
-    cli(*train)
-    assert odds().expected != before
-    until(lambda: all_give(odds()))
+    running = Site(spawn("train", training, "--model", "model", "--http", 0)).ready()
+    trainers = running.json("/api/predict", {"text": "what a flight"})["probabilities"]
+    running.daemon.kill()
+    assert trainers != before
+    until(lambda: all_give(pytest.approx(trainers, abs=1e-6)))
     # Each reader interleaves partitions in its own way, and a refit of the calibration then falls
     # at another event. The next snapshot evens that out.
     training.send(events[2000:])

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from ..errors import CommandError
+from ..streams.files.replacing import replace_file
 from .checkpoint import Checkpoint, ClassChange
-from .store import replace_file
 
 
 class ClassChanges:

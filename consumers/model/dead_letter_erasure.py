@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from .store import replace_file
+from ..streams.files.replacing import replace_file
 
 # Shorter texts and ids count only as a whole value: "ok" is also in other people's posts.
 _DISTINCTIVE = 16  # characters

@@ -3,7 +3,6 @@
 import io
 import logging
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
@@ -19,13 +18,12 @@ from stream_nb.internals import (
     prune_snapshots,
     read_snapshot,
     remove_unfinished_snapshots,
-    sync_file,
-    sync_folder,
     write_snapshot,
 )
 
 from ..errors import CommandError
 from ..settings.groups import Training
+from ..streams.files.replacing import replace_file
 
 log = logging.getLogger("stream_nb")
 
@@ -108,14 +106,3 @@ class FolderWriter:
 
     def close(self) -> None:
         self._lock.release()
-
-
-def replace_file(path: Path, parts: Iterable[bytes]) -> None:
-    """Atomically and durably: a crash leaves the old content or the new."""
-    temporary = path.with_name(f".{path.name}.tmp")
-    with temporary.open("wb") as file:
-        file.writelines(parts)
-        file.flush()
-        sync_file(file.fileno())
-    temporary.replace(path)
-    sync_folder(path.parent)

@@ -29,6 +29,7 @@ from ..settings.groups import Archiving, Reading, Rules, Scaling, Streaming
 from ..settings.loading import Configuration
 from ..streams.addresses import Address
 from ..streams.files.position import FilePosition
+from ..streams.files.replacing import replace_file
 from ..streams.kafka.address import TopicAddress
 from ..streams.kafka.position import TopicPosition
 from ..streams.opening import OpenStreams
@@ -213,11 +214,7 @@ class _Follower:
             Journal(self._reader.source.positions(), self._reader.waiting)
         )
         if content != self._saved:
-            temporary = self._path.with_suffix(".tmp")
-            with temporary.open("wb") as file:
-                file.write(content)
-                os.fsync(file.fileno())
-            temporary.replace(self._path)
+            replace_file(self._path, [content])
             self._saved = content
 
 

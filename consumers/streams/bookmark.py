@@ -5,9 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from stream_nb.internals import sync_file, sync_folder
-
 from ..errors import CommandError
+from .files.replacing import replace_file
 from .protocols import Positions
 
 P = TypeVar("P")
@@ -18,7 +17,7 @@ class Bookmark:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._entries: dict[str, Any] | None = None
+        self._entries: dict[str, object] | None = None
 
     def load(self, kind: type[P], required: str | None = None) -> dict[str, P]:
         """The positions of this kind. The entry `required`, if it is there, must be one."""
@@ -37,15 +36,9 @@ class Bookmark:
 
     def save(self, positions: Positions) -> None:
         self.note(positions)
-        temporary = self.path.with_name(self.path.name + ".tmp")
-        with temporary.open("wb") as file:
-            file.write(msgspec.json.encode(self._entries))
-            file.flush()
-            sync_file(file.fileno())
-        temporary.replace(self.path)
-        sync_folder(self.path.parent)
+        replace_file(self.path, [msgspec.json.encode(self._entries)])
 
-    def _read(self) -> dict[str, Any]:
+    def _read(self) -> dict[str, object]:
         if self._entries is None:
             try:
                 self._entries = msgspec.json.decode(self.path.read_bytes(), type=dict[str, Any])

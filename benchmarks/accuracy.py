@@ -27,7 +27,7 @@ def evaluate(name: str, *options: object) -> Report:
 def scored(labels: list[str], guesses: Guesses) -> Report:
     evaluation = Evaluation()
     evaluation.add(labels, list(guesses))
-    return evaluation.report()
+    return dict(evaluation.report())
 
 
 def likeliest(odds: dict[Any, float]) -> tuple[Any, float]:

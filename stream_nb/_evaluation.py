@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from operator import eq, ne
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,49 @@ class Threshold(TypedDict):
     min_confidence: float
     precision: float
     recall: float
+
+
+class ClassScores(TypedDict):
+    precision: float
+    recall: float
+    f1: float
+    examples: int
+
+
+class ReliabilityBin(TypedDict):
+    """Guesses of about the same confidence: its mean, and how often they were right."""
+
+    confidence: float
+    accuracy: float
+    examples: int
+
+
+class Coverage(TypedDict):
+    """The share of guesses that reach `min_confidence`, and how often those were right."""
+
+    min_confidence: float
+    coverage: float
+    accuracy: float
+
+
+class CurvePoint(TypedDict):
+    examples: int  # seen so far
+    accuracy: float  # since the point before
+
+
+class EvaluationReport(TypedDict):
+    examples: int
+    accuracy: float
+    macro_f1: float
+    macro_recall: float
+    ece: float  # expected calibration error
+    majority_baseline: float
+    sorted_by_label: bool
+    classes: dict[Label, ClassScores]
+    confusion: dict[Label, dict[Label, int]]  # by true label, then by guess
+    reliability: list[ReliabilityBin]
+    coverage: list[Coverage]
+    curve: list[CurvePoint]
 
 
 class Evaluation:
@@ -88,14 +131,14 @@ class Evaluation:
                 )
         return found
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> EvaluationReport:
         """All figures, as fractions. Macro means are over the classes that truly occur."""
         actual: Counter[Label] = Counter()
         guessed: Counter[Label] = Counter()
         for (truth, guess), count in self._confusion.items():
             actual[truth] += count
             guessed[guess] += count
-        classes = {
+        classes: dict[Label, ClassScores] = {
             label: {
                 "precision": _share(self._confusion[label, label], guessed[label]),
                 "recall": _share(self._confusion[label, label], actual[label]),

@@ -59,16 +59,12 @@ class StreamModel(TextClassifier):
         model._counts.clear_receipts()  # `unlearn_admitted` would leave them behind
         return model
 
-    def admit_time(self, stamp: float | None) -> float:
-        """The time that an event with this timestamp counts from; 0 without a half-life.
-
-        It moves the model's clock, so call it once for each event, in order.
-        """
-        with self._counts.lock:
-            return self._counts.clock.admit(stamp) if self._counts.clock else 0.0
-
     def admit_times(self, stamps: Sequence[float | None]) -> list[float]:
-        """`admit_time` of each in turn. How a stream is cut into batches changes nothing."""
+        """The times that events with these timestamps count from; 0 without a half-life.
+
+        It moves the model's clock, so pass each event once, in order. How a stream is cut into
+        batches changes nothing.
+        """
         with self.lock:
             clock = self._counts.clock
             return clock.admit_each(stamps) if clock else [0.0] * len(stamps)

@@ -5,7 +5,7 @@ promised are those of `stream_nb` itself.
 """
 
 from ._assessment import ABSTENTIONS
-from ._evaluation import Evaluation
+from ._evaluation import Evaluation, EvaluationReport, Threshold
 from ._explanation import Description, describe
 from ._folder import Generation, generations
 from ._folder import add as add_snapshot
@@ -31,6 +31,7 @@ __all__ = [
     "KINDS",
     "Description",
     "Evaluation",
+    "EvaluationReport",
     "Generation",
     "Guess",
     "Ledger",
@@ -38,6 +39,7 @@ __all__ = [
     "Snapshot",
     "State",
     "StreamModel",
+    "Threshold",
     "add_snapshot",
     "describe",
     "generations",

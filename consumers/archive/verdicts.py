@@ -2,6 +2,7 @@
 
 import logging
 import math
+from typing import cast
 
 import msgspec
 from msgspec import Struct
@@ -69,7 +70,7 @@ class VerdictReader(EventReader):
             ids=[None if each.id is None else str(each.id) for each in examples],
             texts=[each.text for each in examples],
             labels=[each.label for each in examples],
-            times=[each.ts for each in examples],
+            times=cast(list[float | None], [each.ts for each in examples]),  # parsed on arrival
             forgets=[each.forget for each in examples],
             weak=[each.weak for each in examples],
         )

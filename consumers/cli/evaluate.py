@@ -66,8 +66,7 @@ def evaluate(
     done, evaluation = execute(config, work)
     if not (evaluation and evaluation.examples):
         raise CommandError(f"There are no labelled examples in {address}.")
-    report = evaluation.report()
-    report |= {"precision": precision, "thresholds": evaluation.thresholds(precision)}
+    report, thresholds = evaluation.report(), evaluation.thresholds(precision)
     report["sorted_by_label"] &= not model  # the order means nothing to a model that stays as it is
     if report["sorted_by_label"]:
         log.warning(
@@ -75,12 +74,12 @@ def evaluate(
             "it, or score a trained --model on held-out data. Training on it is fine.", address,
         )  # fmt: skip
     if as_json:
-        print(json.dumps(report, indent=2))
+        print(json.dumps({**report, "precision": precision, "thresholds": thresholds}, indent=2))
     else:
         from .views import show_evaluation, show_thresholds
 
         show_evaluation(report)
-        show_thresholds(report)
+        show_thresholds(thresholds, precision)
     if plot:
         plots.draw(report, plot)
     summarise(f"{done}; accuracy {report['accuracy']:.1%}.")

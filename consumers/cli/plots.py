@@ -2,9 +2,12 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import CommandError
+
+if TYPE_CHECKING:
+    from stream_nb.internals import EvaluationReport
 
 
 def check(path: Path) -> None:
@@ -15,7 +18,7 @@ def check(path: Path) -> None:
         raise CommandError("--plot needs an extra: pip install matplotlib")
 
 
-def draw(report: dict[str, Any], path: Path) -> None:
+def draw(report: "EvaluationReport", path: Path) -> None:
     import numpy as np
     from matplotlib.figure import Figure
 

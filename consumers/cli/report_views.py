@@ -30,7 +30,7 @@ _QUOTED = 200  # characters
 def show(report: Report, zone: str) -> None:
     labels = list(report.counts)
     across = len(labels) <= _CLASSES_ACROSS
-    rows: list[list[Any]] = []
+    rows: list[list[str]] = []
     for before, period in pairwise([None, *report.periods]):
         assert period
         if before and before.end.timestamp() != period.start.timestamp():
@@ -64,7 +64,7 @@ def _note(period: Period) -> str:
 
 def _rows(
     name: str, counts: dict[str, int], abstained: int, labels: list[str], across: bool, none: str
-) -> list[list[Any]]:
+) -> list[list[str]]:
     labelled = sum(counts.values())
     cells = {label: f"{count:,} {count / labelled:4.0%}" for label, count in counts.items()}
     total = f"{labelled + abstained:,}" if labelled + abstained else none

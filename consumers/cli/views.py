@@ -1,17 +1,17 @@
 """What `evaluate`, `explain`, `inspect` and `classes` print."""
 
-from typing import Any
-
 from rich.text import Text
 
 from stream_nb import Explanation
+from stream_nb.internals import EvaluationReport, Threshold
 
 from ..daemons.logs import printable
+from ..model.contents import ClassList, SnapshotOverview
 from ..streams.protocols import Positions
 from .tables import console, show_table
 
 
-def show_evaluation(report: dict[str, Any]) -> None:
+def show_evaluation(report: EvaluationReport) -> None:
     figures = [
         ["Examples", f"{report['examples']:,}"],
         ["Accuracy", f"{report['accuracy']:.1%}"],
@@ -22,7 +22,13 @@ def show_evaluation(report: dict[str, Any]) -> None:
     ]
     show_table(None, ["", ""], figures)
     classes = [
-        [label, *(f"{c[name]:.1%}" for name in ("precision", "recall", "f1")), f"{c['examples']:,}"]
+        [
+            label,
+            f"{c['precision']:.1%}",
+            f"{c['recall']:.1%}",
+            f"{c['f1']:.1%}",
+            f"{c['examples']:,}",
+        ]
         for label, c in report["classes"].items()
     ]
     show_table("Classes", ["class", "precision", "recall", "F1", "examples"], classes)
@@ -45,18 +51,18 @@ def show_evaluation(report: dict[str, Any]) -> None:
     show_table("Accuracy against coverage", ["--min-confidence", "coverage", "accuracy"], coverage)
 
 
-def show_thresholds(report: dict[str, Any]) -> None:
+def show_thresholds(thresholds: dict[str, Threshold | None], precision: float) -> None:
     rows = [
         [label, f"{at['min_confidence']:g}", f"{at['precision']:.1%}", f"{at['recall']:.1%}"]
         if at
         else [label, "not reached", "", ""]
-        for label, at in report["thresholds"].items()
+        for label, at in thresholds.items()
     ]
-    title = f"Thresholds for a precision of {report['precision']:.1%} (--precision)"
+    title = f"Thresholds for a precision of {precision:.1%} (--precision)"
     show_table(title, ["class", "--min-confidence", "precision", "recall"], rows)
 
 
-def show_classes(report: dict[str, Any]) -> None:
+def show_classes(report: ClassList) -> None:
     rows = [
         [label, ", ".join(each["former_names"]), f"{each['examples']:,}", f"{each['weak']:,}"]
         for label, each in report["classes"].items()
@@ -84,9 +90,9 @@ def show_explanation(explanation: Explanation) -> None:
         console.print(printable(f"Unknown words: {', '.join(explanation.unknown)}"))
 
 
-def show_overview(report: dict[str, Any], positions: Positions) -> None:
+def show_overview(report: SnapshotOverview, positions: Positions) -> None:
     settings = ", ".join(f"{name}={value}" for name, value in report["settings"].items())
-    facts = [
+    facts: list[list[object]] = [
         ["Generation", report["generation"]],
         ["Examples", f"{report['events']:,}"],
         ["Features", f"{report['features']:,} ({report['evicted']:,} evicted)"],

@@ -5,9 +5,8 @@ Each counter has one writing thread. Readers copy a container before they walk i
 
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
-from typing import Any
 
-from stream_nb.internals import Evaluation
+from stream_nb.internals import Evaluation, EvaluationReport
 
 from ..events.reader import ReadCounters
 from ..model.learner import Learner
@@ -30,7 +29,7 @@ class TrainingCounters:
     outcomes: Counter[str] = field(default_factory=Counter)
     recent: deque[Prediction] = field(default_factory=lambda: deque(maxlen=RECENT))
 
-    def recent_report(self, learner: Learner | None) -> dict[str, Any]:
+    def recent_report(self, learner: Learner | None) -> EvaluationReport:
         """`Evaluation.report` of the latest training events, each predicted before it was learned.
 
         A class that has left the model, such as a typo that was corrected, leaves no row or column.

@@ -1,7 +1,5 @@
 """`--enrich`: the original record, with the answer added."""
 
-from typing import Any
-
 import msgspec
 from msgspec import Raw
 
@@ -31,7 +29,7 @@ def enriched_json(events: Events, answers: list[Answer], key: str) -> list[Raw]:
     ]
 
 
-def enriched_rows(events: Events, answers: list[Answer], key: str) -> list[dict[str, Any]]:
+def enriched_rows(events: Events, answers: list[Answer], key: str) -> list[dict[str, object]]:
     """A table's cells as they were, followed by the columns KEY.label, KEY.confidence and so on."""
     if row_at := events.batch.original:
         rows = [dict(row_at(origin)) for origin in events.origins]
@@ -49,11 +47,11 @@ def _object(original: bytes) -> dict[str, Raw]:
     return _members(original) if original.lstrip().startswith(b"{") else {"text": Raw(original)}
 
 
-def _as_row(original: bytes) -> dict[str, Any]:
+def _as_row(original: bytes) -> dict[str, object]:
     return {spreadsheet_cell(name): _as_cell(value) for name, value in _object(original).items()}
 
 
-def _as_cell(value: Raw) -> Any:
+def _as_cell(value: Raw) -> object:
     """Only strings and nulls are decoded, so that a number keeps its spelling."""
     text = bytes(value).decode()
     return spreadsheet_cell(msgspec.json.decode(value)) if text[0] in '"n' else text

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from msgspec import structs
 
@@ -53,7 +53,7 @@ class Outputs:
         if self.review:
             self.review.flush()
 
-    def _records(self, events: Events, answers: list[Answer]) -> Sequence[Any]:
+    def _records(self, events: Events, answers: list[Answer]) -> Sequence[object]:
         if self.enrich:
             return (enriched_rows if self.tabular else enriched_json)(events, answers, self.enrich)
         for each, original in zip(answers, events.originals, strict=False):

@@ -97,13 +97,13 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def read_text(value: Any) -> str:
+def read_text(value: object) -> str:
     if not isinstance(value, str):
         raise Rejection("wrong_type", f"the text is {kind_of(value)}")
     return value
 
 
-def read_label(value: Any) -> str | None:
+def read_label(value: object) -> str | None:
     """One spelling for `1`, `1.0` and `"1"`, or for `Positive `, `positive` and `["positive"]`."""
     if isinstance(value, str) and (written := _WRITTEN_LIST.fullmatch(value.strip())):
         items = _ITEM.findall(written[written.lastindex or 0])
@@ -118,7 +118,7 @@ def read_label(value: Any) -> str | None:
     return labels[0] if labels else None
 
 
-def _read_one_label(value: Any) -> str | None:
+def _read_one_label(value: object) -> str | None:
     if value is None:
         return None
     if not isinstance(value, str | int | float):
@@ -136,7 +136,7 @@ def _read_one_label(value: Any) -> str | None:
     return None if label in _MISSING or written.strip() in _NULLS else label
 
 
-def read_id(value: Any) -> str | None:
+def read_id(value: object) -> str | None:
     if value is None or is_rounded_id(value):
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float):
@@ -148,7 +148,7 @@ def read_id(value: Any) -> str | None:
     return None if spelled in _NULLS else spelled or None
 
 
-def is_rounded_id(value: Any) -> bool:
+def is_rounded_id(value: object) -> bool:
     """As a spreadsheet leaves a tweet's id: `1.23E+17`, which many different posts share."""
     if isinstance(value, float):
         return abs(value) > 2**53
@@ -163,7 +163,7 @@ def are_plain_ids(ids: list[str]) -> bool:
     return max(map(len, ids)) <= LONGEST_ID
 
 
-def read_flag(value: Any, name: str = "forget") -> bool:
+def read_flag(value: object, name: str = "forget") -> bool:
     """Any record may have a `weak` that means something else, so only `forget` must be a flag."""
     spelled = str(value).strip().lower()
     if name != "weak" and spelled not in _TRUE | _FALSE:
@@ -171,6 +171,6 @@ def read_flag(value: Any, name: str = "forget") -> bool:
     return spelled in _TRUE
 
 
-def kind_of(value: Any) -> str:
+def kind_of(value: object) -> str:
     kinds = {dict: "an object", list: "a list", bool: "true or false", type(None): "null"}
     return next((name for kind, name in kinds.items() if isinstance(value, kind)), "a number")

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from typing import Any
 
 from ..errors import CommandError
 
@@ -50,7 +49,7 @@ class Languages:
             if not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{2,8})*", code):
                 raise CommandError(f"--lang takes codes such as en or pt-BR, not {code!r}.")
 
-    def include(self, language: Any) -> bool:
+    def include(self, language: object) -> bool:
         """A post may name several languages, or none."""
         if isinstance(language, list):
             return any(isinstance(each, str) and self.include(each) for each in language)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
+
+from stream_nb.internals import Description
 
 from ..streams.records import Batch, Place
 
@@ -25,10 +27,10 @@ class Events(Struct):
     origins: list[int] = field(default_factory=list)  # each event's record in the batch
     ids: list[str | None] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
-    labels: list[Any] = field(default_factory=list)
-    times: list[Any] = field(default_factory=list)
+    labels: list[Any] = field(default_factory=list)  # each a str, or None where one is optional
+    times: list[float | None] = field(default_factory=list)
     forgets: list[bool] = field(default_factory=list)
-    originals: list[Any] = field(default_factory=list)  # only if asked for
+    originals: list[Raw] = field(default_factory=list)  # only if asked for
     weak: list[bool] = field(default_factory=list)  # empty if no event is weak
     deleted: list[str] = field(default_factory=list)  # ids of posts that a platform deleted
 
@@ -43,8 +45,8 @@ class Answer(Struct, omit_defaults=True, gc=False):
     reason: str | None
     model: str
     text: str | None = None
-    explanation: dict[str, Any] | None = None
-    original: Any = None
+    explanation: Description | None = None
+    original: Raw | None = None
 
 
 class DeadLetter(Struct):

@@ -11,7 +11,7 @@ _TWITTER_DATE = re.compile(r"(\w{3}) (\w{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4})
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
 
 
-def time_or_none(value: Any) -> float | None:
+def time_or_none(value: object) -> float | None:
     try:
         return read_time(value)
     except Rejection:

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
 from itertools import repeat
-from typing import Any, cast
 
 from stream_nb.internals import StreamModel
 
@@ -27,7 +26,7 @@ def answer(
         explanations = model.describe_many(texts) if settings.explain else []
     answers = list(map(Answer, ids, *columns, repeat(learner.name)))
     for each, explanation in zip(answers, explanations, strict=False):
-        each.explanation = cast(dict[str, Any], explanation)
+        each.explanation = explanation
     return answers
 
 

@@ -1,9 +1,9 @@
-"""What a snapshot holds, for `inspect` and `export`."""
+"""What a snapshot holds, for `inspect`, `classes` and `export`."""
 
 import csv
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO, TypedDict
 
 import numpy as np
 
@@ -15,7 +15,43 @@ from .checkpoint import Checkpoint
 from .learner import Learner
 
 
-def overview(snapshot: Snapshot, folder: Path, top: int) -> dict[str, Any]:
+class SnapshotFile(TypedDict):
+    generation: int
+    written: str  # ISO 8601
+    bytes: int
+
+
+class SnapshotOverview(TypedDict):
+    """What `inspect --json` prints."""
+
+    events: int
+    classes: dict[str, int]  # examples, by class
+    weak_classes: dict[str, int]
+    features: int
+    evicted: int
+    digest: str
+    identity: str | None
+    generation: int
+    settings: dict[str, object]
+    top_features: dict[str, list[str]]
+    positions: dict[str, object]
+    snapshots: list[SnapshotFile]
+
+
+class ClassEntry(TypedDict):
+    examples: int
+    weak: int
+    former_names: list[str]
+
+
+class ClassList(TypedDict):
+    """What `classes --json` prints."""
+
+    classes: dict[str, ClassEntry]
+    dropped: list[str]
+
+
+def overview(snapshot: Snapshot, folder: Path, top: int) -> SnapshotOverview:
     if snapshot.model != "TextClassifier":
         raise SnapshotError(f"the snapshot holds a {snapshot.model}, not a TextClassifier")
     state, checkpoint = snapshot.state, Checkpoint.of(snapshot)
@@ -41,7 +77,7 @@ def overview(snapshot: Snapshot, folder: Path, top: int) -> dict[str, Any]:
     }
 
 
-def class_list(learner: Learner) -> dict[str, Any]:
+def class_list(learner: Learner) -> ClassList:
     true, weak, renamed = (
         learner.model.class_counts,
         learner.model.weak_counts,
@@ -60,7 +96,7 @@ def class_list(learner: Learner) -> dict[str, Any]:
     }
 
 
-def _examples(table: State) -> dict[Any, int]:
+def _examples(table: State) -> dict[str, int]:
     examples = zip(table.labels, map(int, table.classes["examples"]), strict=True)
     return dict(sorted(examples, key=lambda item: str(item[0])))
 

@@ -38,7 +38,7 @@ class Configuration:
     def is_set(self, name: str) -> bool:
         return name in self._values
 
-    def overridden(self, **values: Any) -> "Configuration":
+    def overridden(self, **values: object) -> "Configuration":
         result = copy.copy(self)
         result._values = self._values | values
         return result
@@ -92,7 +92,7 @@ class Configuration:
                     "%s is not a setting. Did you mean %s?", variable, PREFIX + close[0].upper()
                 )
 
-    def _set(self, name: str, value: Any, origin: str) -> None:
+    def _set(self, name: str, value: object, origin: str) -> None:
         self._values[name] = convert(name, value, origin)
 
 

@@ -57,7 +57,10 @@ class Sink(Protocol):
     tabular: bool  # a spreadsheet's reader wants the text beside its label
 
     def write(self, records: Sequence[Any], origins: Origins | None = None) -> None:
-        """`records` are msgspec Structs. A topic takes what it can keep from their `origins`."""
+        """`records` are Structs, JSON that is already encoded (`Raw`), or for a table dicts.
+
+        A training file takes only Examples. A topic takes what it can keep from their `origins`.
+        """
 
     def flush(self) -> None:
         """Return once all that was written is safe, or raise."""

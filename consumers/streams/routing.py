@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..errors import CommandError
 from .addresses import Address, parse_address
@@ -87,7 +86,9 @@ class Router:
         self._sinks: dict[str | None, Sink] = {}
         self._labels: dict[str, str | None] = {}  # by address
 
-    def write(self, labels: Iterable[str | None], records: Sequence[Any], origins: Origins) -> None:
+    def write(
+        self, labels: Iterable[str | None], records: Sequence[object], origins: Origins
+    ) -> None:
         groups: dict[str | None, list[int]] = defaultdict(list)
         for index, label in enumerate(labels):
             groups[label].append(index)

@@ -13,7 +13,7 @@ from ..events.fields import well_formed
 LARGEST_BODY = 2**20
 
 
-def reply(content: Any, code: int = 200) -> Response:
+def reply(content: object, code: int = 200) -> Response:
     return Response(msgspec.json.encode(content), code, media_type="application/json")
 
 

@@ -1,7 +1,7 @@
 """The page's questions to the archive: counts over a period, its spikes, and its posts."""
 
 import math
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, structs
@@ -75,7 +75,7 @@ class History:
     def feed(self, request: Request) -> Response:
         query = _read_query(request, FeedQuery)
         found = self._archive.posts(**structs.asdict(query), most=PAGE_SIZE)
-        posts: list[dict[str, Any]] = []
+        posts: list[dict[str, object]] = []
         size = 0
         for post in found.posts:
             if size > _LARGEST_PAGE:
@@ -98,7 +98,7 @@ class History:
             counts.classes = {label: bars for label, bars in counts.classes.items() if any(bars)}
         return counts
 
-    def _shown(self, post: Post) -> dict[str, Any]:
+    def _shown(self, post: Post) -> dict[str, object]:
         parts = self._marks.parts(post.text, post)
         return structs.asdict(post) | {"parts": parts, "truth": self._true_labels.get(post.id)}
 

@@ -3,7 +3,7 @@
 import os
 import socket
 import time
-from typing import Any
+from collections.abc import Mapping
 
 from ..archive import ArchiveError
 from ..archive.monitor import Monitor
@@ -17,6 +17,7 @@ from .arrivals import Arrivals
 from .health import age, has_ended, lags, outages, why_unhealthy, why_unready
 from .labels import LabelWriter
 from .replay import Replay
+from .status_shapes import ArchiveStatus, ModelStatus, Status, StreamStatus
 
 _RECENT = ("examples", "accuracy", "majority_baseline", "macro_f1", "classes", "confusion")
 
@@ -36,21 +37,19 @@ class Overview:
         self._monitor, self._replay = monitor, replay
         self._min_examples, self._clock = min_examples, clock
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> Status:
         process, replay, obstacle = self._process, self._replay, self._labels.obstacle()
         learner, health, counters = process.model.learner, process.health, process.counters
-        recent, outcomes = (
-            counters.training.recent_report(process.model.learner),
-            counters.training.outcomes.copy(),
-        )
+        recent: Mapping[str, object] = counters.training.recent_report(process.model.learner)
+        outcomes = counters.training.outcomes.copy()
         unhealthy, unready = why_unhealthy(health), why_unready(process, replay)
         archive = self._archive(self._monitor) if self._monitor else None
         return {
             "process": {
                 "host": socket.gethostname(),
                 "pid": os.getpid(),
-                "replay": replay and replay.origin,
-                "made_up_until": replay and replay.made_up_until,
+                "replay": replay.origin if replay else None,
+                "made_up_until": replay.made_up_until if replay else None,
             },
             "now": self._clock(),
             "healthy": not unhealthy,
@@ -58,8 +57,8 @@ class Overview:
             "ended": has_ended(health, replay),
             "problems": unhealthy + unready,
             "outages": [outage._asdict() for outage in outages(health)],
-            "last_post_at": self._arrivals.last or (archive and archive["last_arrival"]),
-            "model": learner and self._model(learner),
+            "last_post_at": self._arrivals.last or (archive["last_arrival"] if archive else None),
+            "model": self._model(learner) if learner else None,
             "snapshot": {
                 "age_seconds": age(counters.snapshots.written_at),
                 "unsaved_seconds": age(counters.snapshots.unsaved_since) or 0,
@@ -71,10 +70,10 @@ class Overview:
             "labelled": dict(counters.labelling.labelled),
             "abstained": dict(counters.labelling.abstained),
             "recent": {name: recent[name] for name in _RECENT} if recent["examples"] else None,
-            "labels": {"accepted": not obstacle, "reason": obstacle and obstacle.detail},
+            "labels": {"accepted": not obstacle, "reason": obstacle.detail if obstacle else None},
         }
 
-    def _model(self, learner: Learner) -> dict[str, Any]:
+    def _model(self, learner: Learner) -> ModelStatus:
         model = learner.model
         true, weak = model.class_counts, model.weak_counts
         declared = filter(None, map(read_label, learner.checkpoint.rules.labels or ()))
@@ -89,7 +88,7 @@ class Overview:
             "confidences_checked": model.confidences_checked,
         }
 
-    def _streams(self) -> dict[str, Any]:
+    def _streams(self) -> dict[str, StreamStatus]:
         health, reading = self._process.health, self._process.counters.reading
         lag = lags(health)
         return {
@@ -106,13 +105,22 @@ class Overview:
             for stream, sources in health.sources.copy().items()
         }
 
-    def _archive(self, monitor: Monitor) -> dict[str, Any]:
+    def _archive(self, monitor: Monitor) -> ArchiveStatus:
         """An archive that cannot be read must not take the rest of the status with it."""
-        archive, now = monitor.archive, self._clock()
-        found: dict[str, Any] = {"path": archive.path and str(archive.path)}
-        found |= dict.fromkeys(("first", "last", "last_arrival", "last_minute"))
-        for name, value in vars(monitor.counters).items():
-            found[name] = dict(value) if isinstance(value, dict) else value
+        archive, counters, now = monitor.archive, monitor.counters, self._clock()
+        found: ArchiveStatus = {
+            "path": str(archive.path) if archive.path else None,
+            "first": None,
+            "last": None,
+            "last_arrival": None,
+            "last_minute": None,
+            "trouble": counters.trouble,
+            "failures": counters.failures,
+            "dropped": counters.dropped,
+            "spikes": dict(counters.spikes),
+            "notifications": dict(counters.notifications),
+            "verdicts": dict(counters.verdicts),
+        }
         try:
             found["first"], found["last"] = archive.extent() or (None, None)
             found["last_arrival"] = archive.last_arrival()

@@ -2,7 +2,6 @@
 
 import heapq
 import time
-from typing import Any
 
 from msgspec import structs
 
@@ -24,7 +23,7 @@ _EXPLAINED_AT_ONCE = 10  # posts a second, on the labeller's thread
 _REMEMBERED = 2000  # posts
 
 
-def shown(post: Post, model: TextClassifier | None) -> dict[str, Any]:
+def shown(post: Post, model: TextClassifier | None) -> dict[str, object]:
     """The post's fields, and its text as `parts`."""
     return structs.asdict(post) | {"parts": _parts(post.text, _best_guess(post), model)}
 

@@ -1,7 +1,6 @@
 """Debezium's changes to a table. The model follows the table: what leaves it is forgotten."""
 
 from collections.abc import Set
-from typing import Any
 
 from ...errors import Rejection
 from .. import fields
@@ -84,7 +83,7 @@ def _departure(old: Post | None, operation: str, context: Context) -> Found:
     return [Rejection("no_old_text", "the change lacks the row's old text, which may still count")]
 
 
-def _is_blank(role: str, value: Any) -> bool:
+def _is_blank(role: str, value: object) -> bool:
     try:
         return (fields.read_label(value) if role == "label" else value) is None
     except Rejection:

@@ -10,7 +10,7 @@ import os
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from stream_nb.internals import sync_file, sync_folder
 
@@ -36,7 +36,7 @@ _NEEDED_FOR = {
 }
 
 
-def as_read(example: Example, reading: Reading) -> dict[str, Any]:
+def as_read(example: Example, reading: Reading) -> dict[str, object]:
     """The example's JSON, under the keys where a trainer with these settings looks."""
     return {_key(role, reading): value for role, value in _by_role(example).items()}
 
@@ -184,7 +184,7 @@ def _key(role: str, reading: Reading) -> str:
     return getattr(reading, f"{role}_field", None) or ("ts" if role == "time" else role)
 
 
-def _by_role(example: Example) -> dict[str, Any]:
+def _by_role(example: Example) -> dict[str, object]:
     values = {
         "id": example.id if example.id != "" else None,
         "text": example.text,

@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _EXACT_BELOW = 1e15  # a spreadsheet keeps 15 digits of a number
 
 
-def spreadsheet_cell(value: Any) -> Any:
+def spreadsheet_cell(value: object) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if isinstance(value, dict | list | msgspec.Raw):
         value = msgspec.json.encode(value).decode()

@@ -62,7 +62,7 @@ class FileSink:
                 "Cannot write to standard output: it is closed. Name a file instead."
             )
 
-    def write(self, records: Sequence[Any], origins: Origins | None = None) -> None:
+    def write(self, records: Sequence[object], origins: Origins | None = None) -> None:
         if not records:
             return
         file = self._file or self._open()

@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -53,7 +52,7 @@ class WithoutRepeats:
         if bookmark.path.exists() and path.is_file():
             self._expected = self._ids_after(bookmark.load(OutputSize).get(self._entry))
 
-    def write(self, records: Sequence[Any], origins: Origins | None = None) -> None:
+    def write(self, records: Sequence[object], origins: Origins | None = None) -> None:
         if self._expected and records:
             self._expires = self._expires or self._clock() + _REPLAY
             if self._clock() > self._expires:
@@ -70,7 +69,7 @@ class WithoutRepeats:
     def close(self) -> None:
         self._sink.close()
 
-    def _is_replayed(self, record: Any) -> bool:
+    def _is_replayed(self, record: object) -> bool:
         id = self._id_in(msgspec.json.encode(record))
         if id not in self._expected:
             return False

@@ -15,10 +15,10 @@ from .upkeep import Upkeep
 log = logging.getLogger("stream_nb")
 
 _UPKEEP_EVERY = 2.0  # seconds
-_UPKEEP_SHARE = 0.02  # of the time; labelling comes first,
-_LONGEST_PAUSE = 8.0  # but a spike must not wait for long
+_UPKEEP_SHARE = 0.02  # of one core's time, so that labelling comes first
+_LONGEST_PAUSE = 8.0  # seconds between two rounds, so that a spike is still found soon
 _NOTIFY_EVERY = 1.0
-_LAST_UPKEEP, _LAST_MESSAGE = 2.5, 3.0  # seconds that a stop waits for each
+_UPKEEP_TIMEOUT, _NOTIFIER_TIMEOUT = 2.5, 3.0  # seconds that a stop waits for each
 
 
 class Monitor:
@@ -27,12 +27,12 @@ class Monitor:
         self.recorder = Recorder(archive, health, self.counters)
         self._upkeep, self._closing = Upkeep(archive), threading.Event()
         self._notifier = receiver and Notifier(archive, receiver, self.counters.notifications)
-        self._searched = threading.Event()
+        self._upkeep_ended = threading.Event()
         self._started = archive.clock()
         self._seen: set[int] = set()  # spikes that are counted already
         self._threads = [
             threading.Thread(target=work, name=name, daemon=True)
-            for name, work in (("archive", self._keep_up), ("notifier", self._notify))
+            for name, work in (("archive", self._run_upkeep), ("notifier", self._run_notifier))
         ]
 
     def start(self) -> None:
@@ -44,13 +44,13 @@ class Monitor:
         self._closing.set()
         upkeep, notifier = self._threads
         upkeep.join()
-        self._searched.set()
-        notifier.join(_LAST_MESSAGE)
+        self._upkeep_ended.set()
+        notifier.join(_NOTIFIER_TIMEOUT)
         if notifier.is_alive():
             log.warning("The --notify receiver has not answered. The next run tries it again.")
         self.archive.close()
 
-    def _keep_up(self) -> None:
+    def _run_upkeep(self) -> None:
         pause = _UPKEEP_EVERY
         while not self._closing.wait(pause):
             began = time.thread_time()
@@ -59,16 +59,16 @@ class Monitor:
             earned = (time.thread_time() - began) / _UPKEEP_SHARE
             pause = min(max(earned, _UPKEEP_EVERY), _LONGEST_PAUSE)
         if self.archive.path or self._notifier:  # otherwise nobody would see the result
-            _attempt(lambda: self._upkeep.finish(_LAST_UPKEEP))
+            _attempt(lambda: self._upkeep.finish(_UPKEEP_TIMEOUT))
 
     def _count_spikes(self) -> None:
         spikes = self.archive.spikes(max(self._started, self.archive.clock() - 3600))
         self.counters.spikes.update(spike.label for spike in spikes if spike.id not in self._seen)
         self._seen = {spike.id for spike in spikes}
 
-    def _notify(self) -> None:
+    def _run_notifier(self) -> None:
         if notifier := self._notifier:
-            while not self._searched.wait(_NOTIFY_EVERY):
+            while not self._upkeep_ended.wait(_NOTIFY_EVERY):
                 _attempt(notifier.step)
             _attempt(lambda: notifier.step(last=True))
 

@@ -13,11 +13,11 @@ from .shapes import MINUTE, Post, Spike, describe_size
 
 log = logging.getLogger("stream_nb")
 
-_RECENT = 10 * MINUTE  # a spike that had ended longer before it was found is history
+_RECENT = 10 * MINUTE  # a spike found later than this after its end is not sent
 _GIVE_UP_AFTER = 60 * MINUTE
-_CLAIM = 30  # seconds for which one process has the turn; then any tries again
-_NAMING = 20  # seconds that a spike without a subject waits for one
-_EXAMPLE = 280  # characters
+_LEASE = 30  # seconds for which one process may send a spike; after that, any may retry
+_SUBJECT_WAIT = 20  # seconds that a spike without a subject waits for one
+_LONGEST_QUOTE = 280  # characters
 
 # What chat services would take for a call to everybody, a mention or a link with a false name
 _CALL = re.compile(r"(?i)@(?=everyone|here|channel|all\b|room)")
@@ -55,7 +55,7 @@ class Notifier:
     def step(self, last: bool = False) -> None:
         """Sends what is due. It may wait for the receiver, so it needs a thread of its own."""
         database = self._archive.database
-        while spike := self._claim(0 if last else _NAMING):
+        while spike := self._claim(0 if last else _SUBJECT_WAIT):
             if self._receiver.send(*message(spike, self._archive.examples(spike))):
                 self._outcomes["sent"] += 1
                 with database.writing() as db:
@@ -71,7 +71,7 @@ class Notifier:
 
     def _claim(self, naming: float) -> Spike | None:
         now = self._archive.clock()
-        values = (now, _RECENT, _GIVE_UP_AFTER, _CLAIM, naming)
+        values = (now, _RECENT, _GIVE_UP_AFTER, _LEASE, naming)
         with self._archive.database.reading() as db:
             if not select_spikes(db, _DUE, *values):  # as nearly always, so take no lock for it
                 return None
@@ -97,5 +97,5 @@ def message(spike: Spike, examples: list[Post]) -> tuple[str, str]:
 
 def _inert(text: str) -> str:
     line = " ".join(text.split())
-    line = line if len(line) <= _EXAMPLE else line[: _EXAMPLE - 1] + "…"
+    line = line if len(line) <= _LONGEST_QUOTE else line[: _LONGEST_QUOTE - 1] + "…"
     return printable(_TAG.sub("‹", _CALL.sub("＠", line)))

@@ -14,7 +14,7 @@ from .database import FINE, STEPS, Database, first_number, read_state, scalar, w
 from .rows import Row, select
 from .shapes import DAY, Limits
 
-_AT_ONCE = 2000  # rows, so that no transaction keeps the other writers waiting
+_ROWS_PER_TRANSACTION = 2000  # rows, so that no transaction keeps the other writers waiting
 _FULL = 0.85  # of the size limit; the rest is for the next batch and the write-ahead log
 _SMALL = 64 * 1024**2  # bytes; such a file is rewritten within a second
 _BYTES_PER_REMOVED = 400  # a row takes about 40, so these hashes fill a tenth of the limit
@@ -35,7 +35,9 @@ def expire_posts(db: Connection, limits: Limits, now: float) -> bool:
     ]
     for start, end in periods:
         clause = "WHERE number >= ? AND number < ? ORDER BY number LIMIT ?"
-        if rows := select(db, clause, first_number(start), first_number(end), _AT_ONCE):
+        if rows := select(
+            db, clause, first_number(start), first_number(end), _ROWS_PER_TRANSACTION
+        ):
             index.remove(db, rows)
             _remove(db, rows, limits, now)
             return True

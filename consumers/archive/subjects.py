@@ -21,12 +21,12 @@ from .shapes import DAY, HOUR, MINUTE
 MOST_WORDS = 5
 
 _INSIDE, _BEFORE = 400, 1500  # posts that are read, from the span and from before it
-_READ = 600  # characters of each
+_CHARACTERS_READ = 600  # characters of each
 _FEWEST = 4  # posts that hold a word
 _LEAST_SHARE = 0.05  # of the span's posts
 _LEAST_RATIO = 2  # to its share before
 _EVIDENCE = 9
-_BESIDE_BEST = 0.15  # of the best word's evidence; a word with less is filler
+_LEAST_EVIDENCE_SHARE = 0.15  # of the best word's evidence; a word with less is filler
 _LONGEST = 12  # characters of a word in a script without spaces
 _AGREEMENT = 0.8  # of a word's posts, that must continue it with the same character
 
@@ -79,7 +79,7 @@ def telling_words(texts: list[str], usual_texts: list[str]) -> list[Word]:
             texts = [text.replace(best.spelling, " ") for text in texts]  # and so its other pairs
             ranked = [w for w in _rank(texts, usual, len(usual_texts)) if w not in chosen]
         chosen.append(best)
-    return [word for word in chosen if word.evidence >= _BESIDE_BEST * chosen[0].evidence]
+    return [word for word in chosen if word.evidence >= _LEAST_EVIDENCE_SHARE * chosen[0].evidence]
 
 
 def _rank(texts: list[str], usual: Counter[str], usual_total: int) -> list[Word]:
@@ -100,7 +100,7 @@ def _rank(texts: list[str], usual: Counter[str], usual_total: int) -> list[Word]
 
 
 def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFC", unescape(text[:_READ])).lower()
+    text = unicodedata.normalize("NFC", unescape(text[:_CHARACTERS_READ])).lower()
     return _LINK.sub(" ", text).translate(_LETTERS)
 
 

@@ -22,7 +22,7 @@ log = logging.getLogger("stream_nb")
 PATIENCE = 5 * MINUTE  # for which a verdict waits for its post
 
 _MOST_WAITING = 50_000  # past this, those that have waited longest are set aside
-_LOOK_EVERY = 0.5  # seconds
+_JOIN_EVERY = 0.5  # seconds
 _FEWEST_JUDGED = 20
 
 
@@ -52,7 +52,7 @@ class VerdictReader(EventReader):
         self.waits_from = -math.inf  # no verdict's wait is counted from earlier than this
         self.waits_at_end = False  # whether posts may still come when the verdicts have ended
         self._archive, self._rejected, self._dead_letters = archive, counters.rejected, dead_letters
-        self.look_due = 0.0  # when to look for the waiting verdicts' posts again
+        self.next_join_at = 0.0  # when to look for the waiting verdicts' posts again
         self._joined = self._unjoined = 0
 
     def read(self, timeout: float) -> Events:
@@ -62,7 +62,7 @@ class VerdictReader(EventReader):
         for example, origin in zip(map(Example, *columns), events.origins, strict=True):
             self.waiting.append(Verdict(example, events.batch.place(origin), now))
         ended = self.finished and not self.waits_at_end
-        examples = self.join(ended) if events.texts or ended or now >= self.look_due else []
+        examples = self.join(ended) if events.texts or ended or now >= self.next_join_at else []
         if ended:
             self._judge_source()
         return Events(
@@ -78,7 +78,7 @@ class VerdictReader(EventReader):
     def join(self, last: bool = False) -> list[Example]:
         """The verdicts whose posts are there. If it is the `last` time, the rest are set aside."""
         now = self._archive.clock()
-        self.look_due = now + _LOOK_EVERY
+        self.next_join_at = now + _JOIN_EVERY
         wanted = [str(each.example.id) for each in self.waiting if not each.example.text]
         posts = self._archive.with_ids(wanted) if wanted else {}
         complete, waiting, faults = [], [], []

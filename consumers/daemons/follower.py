@@ -16,7 +16,7 @@ from .training_step import apply_batch, require_usable
 
 log = logging.getLogger("stream_nb")
 
-_LOOK_EVERY = 0.25  # seconds between looks for a newer snapshot
+_POLL_EVERY = 0.25  # seconds between looks for a newer snapshot
 
 # Gives a reader of the training events that come after this learner's snapshot.
 OpenTail = Callable[[Learner], EventReader]
@@ -41,8 +41,8 @@ class Follower:
             self._health.beat()
             self._reload()
             if not self._has_tail():
-                self._stop.wait(_LOOK_EVERY)
-            until = self._health.clock() + _LOOK_EVERY
+                self._stop.wait(_POLL_EVERY)
+            until = self._health.clock() + _POLL_EVERY
             while self._model.learner and self._has_tail() and self._health.clock() < until:
                 self._step(self._model.learner, self._counters.training)
 

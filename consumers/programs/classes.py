@@ -16,7 +16,7 @@ from ..model.learner import Learner
 from ..model.store import FolderInUseError, FolderReader, FolderWriter
 from ..settings.loading import suggest
 
-_PATIENCE = 60  # seconds for a running trainer to write the snapshot that has the change
+_SNAPSHOT_TIMEOUT = 60  # seconds for a running trainer to write the snapshot that has the change
 
 
 def change_classes(model: str, renames: list[str], drops: list[str]) -> tuple[int, Learner]:
@@ -41,7 +41,7 @@ def change_classes(model: str, renames: list[str], drops: list[str]) -> tuple[in
 
 def _once_applied(model: str, log: ClassChanges, count: int) -> Learner:
     """Apply the changes here, or wait for the trainer that holds the folder to do it."""
-    deadline, reader = time.monotonic() + _PATIENCE, FolderReader(model)
+    deadline, reader = time.monotonic() + _SNAPSHOT_TIMEOUT, FolderReader(model)
     while time.monotonic() < deadline:
         try:
             with closing(FolderWriter(model)) as folder:

@@ -57,12 +57,12 @@ def following_verdicts(
     training: Address,
     live: bool,
 ) -> Iterator[None]:
-    follower = _Follower(config, process, streams, monitor, verdicts, training, live)
-    with closing(follower):
-        with alongside(follower.run, "verdicts", process.stop, process.health):
+    feeder = _VerdictFeeder(config, process, streams, monitor, verdicts, training, live)
+    with closing(feeder):
+        with alongside(feeder.run, "verdicts", process.stop, process.health):
             yield
         monitor.recorder.flush()
-        follower.finish()
+        feeder.finish()
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def _reader(
     return VerdictReader(archive, source, plain.parser, process.health, counters, dead)
 
 
-class _Follower:
+class _VerdictFeeder:
     """Of several processes that share the archive, the one that holds the lock does the work."""
 
     def __init__(
@@ -132,25 +132,25 @@ class _Follower:
         process, busy = self._process, False
         while not process.stop.wait(0 if busy else 0.1):
             process.health.beat()
-            busy = self._has_turn() and self._step()
+            busy = self._holds_lock() and self._step()
 
     def finish(self) -> None:
         """If the posts have ended, no verdict has anything left to wait for."""
         sources = self._process.health.sources.get("posts", [])
         ended = all(source.caught_up and not source.endless for source in sources)
-        if not self._has_turn():
+        if not self._holds_lock():
             return
         self._reader.waits_at_end = not (ended and self._alone)
         while ended and not self._reader.source.caught_up:
             self._step()
-        self._reader.look_due = 0
+        self._reader.next_join_at = 0
         self._step()
 
     def close(self) -> None:
         self._sink.close()
         self._lock.release()
 
-    def _has_turn(self) -> bool:
+    def _holds_lock(self) -> bool:
         """Also waits for the model, which knows how the training stream names its fields."""
         if self._process.model.learner and not self._lock.is_locked:
             try:

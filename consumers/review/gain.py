@@ -21,8 +21,8 @@ from stream_nb.internals import StreamModel
 FEWEST_LABELS = 50
 
 _FOLDS = 5
-_WORTH = 0.01  # of accuracy, for twice the labels
-_SURE = 2  # standard errors
+_WORTHWHILE_GAIN = 0.01  # of accuracy, for twice the labels
+_STANDARD_ERRORS = 2  # in the margin of error
 
 Examples = Sequence[tuple[str, str]]  # text and label
 
@@ -64,8 +64,8 @@ def measure_gain(
     disputes = disputed.sum() + 2
     edge = won.sum() / disputes
     error = math.sqrt(((won - edge * disputed) ** 2).sum() + 2) / disputes
-    gain, margin = float(edge * changed), float(_SURE * error * changed)
-    if gain + margin < _WORTH:
+    gain, margin = float(edge * changed), float(_STANDARD_ERRORS * error * changed)
+    if gain + margin < _WORTHWHILE_GAIN:
         return Gain(len(true), gain, margin, "levelled")
-    is_helping = gain > margin and gain >= _WORTH
+    is_helping = gain > margin and gain >= _WORTHWHILE_GAIN
     return Gain(len(true), gain, margin, "helping" if is_helping else "unclear")

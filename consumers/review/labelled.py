@@ -11,8 +11,9 @@ from .copies import NearCopies
 
 REMEMBERED = 10_000  # the newest true examples, and as many weak ones, are known by their text
 
-_ECHO = 1  # seconds for which the model may agree only because it has not had the change before
-_LOST = 600  # seconds after which a written event is no longer expected to reach the model
+# Seconds for which a written label counts as on its way to the model. A model that agrees at once
+# may not have had the change before this one yet. One that never agrees has lost the event.
+_LEAST_PENDING, _LONGEST_PENDING = 1, 600
 
 
 class Label(NamedTuple):
@@ -89,7 +90,8 @@ class Labelled:
         self._written = {
             key: written
             for key, written in self._written.items()
-            if now - written.time < (_ECHO if self._learned(*key) == written.label else _LOST)
+            if now - written.time
+            < (_LEAST_PENDING if self._learned(*key) == written.label else _LONGEST_PENDING)
         }
 
     def label_of(self, identity: str | None, text: str) -> Label | None:

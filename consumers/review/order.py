@@ -8,7 +8,7 @@ import numpy as np
 from stream_nb import TextClassifier
 
 # What is added to a text's margin, each times a number from 0 to 1. The lowest sum comes first.
-_NOISE = 0.25  # the closest calls alone are alike, and chance keeps the labels typical
+_NOISE = 0.25  # times a random number: the closest calls resemble each other, so mix in others
 _LENGTH = 0.25  # times its rank by length: a short text's label says which words matter
 _COMMON = 0.4  # times the share of texts with its likeliest class, so that rare classes get labels
 

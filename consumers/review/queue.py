@@ -11,7 +11,8 @@ from .order import most_useful_first
 from .pile import Post
 
 _WINDOW = 3000  # posts that are ranked against each other
-_REST = 100  # an empty queue is not searched again for this many times what the search cost
+# After a search that finds nothing, the next one waits this many times its CPU time.
+_BACKOFF_FACTOR = 100
 _HELD_FOR = 600  # seconds for which a post that one tab shows is kept from the others
 
 
@@ -77,7 +78,7 @@ class Queue:
         if chosen:
             self._shown[tab] = chosen.text, now
         else:
-            self._empty_until = now + _REST * (time.thread_time() - cpu)
+            self._empty_until = now + _BACKOFF_FACTOR * (time.thread_time() - cpu)
         return chosen
 
     def _distinct(self) -> Iterator[Post]:

@@ -16,10 +16,10 @@ from ..daemons.outputs import Observer
 from ..daemons.process import Process
 from ..settings.groups import Labelling
 from .api import Api
+from .archive_routes import ArchiveRoutes
 from .arrivals import Arrivals
 from .bodies import refusal
 from .health import why_unhealthy, why_unready
-from .history import History
 from .labels import LabelWriter
 from .latency import Latency
 from .metrics import Metrics
@@ -52,7 +52,7 @@ def application(
             *routes,
             *_operations(process, metrics, replay),
             *Api(labelling, process.model, overview).routes,
-            *(History(archive, marks, replay).routes if archive else ()),
+            *(ArchiveRoutes(archive, marks, replay).routes if archive else ()),
             *Review(process, labels, archive, replay=replay is not None).routes,
             *static_routes(page),
         ],

@@ -22,7 +22,7 @@ from ..streams.opening import OpenStreams
 from ..streams.options import WriteOptions
 from ..streams.protocols import Sink
 
-PATIENCE = 10  # seconds
+WRITE_TIMEOUT = 10  # seconds
 
 
 class LabelWriter:
@@ -88,7 +88,7 @@ class LabelWriter:
     def write(self, examples: Sequence[Example]) -> None:
         """Returns once the events are safe."""
         reading = self._learner().checkpoint.reading
-        if not self._turn.acquire(timeout=PATIENCE):
+        if not self._turn.acquire(timeout=WRITE_TIMEOUT):
             raise HTTPException(503, f"An earlier label is still waiting for {self.address}.")
 
         def work() -> None:
@@ -102,7 +102,7 @@ class LabelWriter:
                 self._turn.release()
 
         with self._refusing():  # A sink waits out an outage, however long; a request must not.
-            in_background(work, "label").result(PATIENCE)
+            in_background(work, "label").result(WRITE_TIMEOUT)
 
     def training_file(self) -> TrainingFile | None:
         if isinstance(self._training, FileAddress) and self._training.replayable:

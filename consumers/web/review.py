@@ -22,7 +22,7 @@ from ..review.progress import Progress
 from ..review.queue import Queue
 from .api import Query
 from .bodies import read_body, reply
-from .labels import PATIENCE, LabelWriter
+from .labels import WRITE_TIMEOUT, LabelWriter
 from .posts import shown
 from .review_changes import Changes
 
@@ -127,7 +127,7 @@ class Review:
         """One request at a time, so that of two labels for a post the second knows of the first."""
         if self._model.learner is None:
             raise HTTPException(503, "No model is loaded yet. Try again once it is.")
-        if not self._lock.acquire(timeout=PATIENCE):
+        if not self._lock.acquire(timeout=WRITE_TIMEOUT):
             raise HTTPException(503, "An earlier request is still at work. Try again.")
         try:
             if catch_up:

@@ -48,7 +48,7 @@ class FeedQuery(Struct):
     upto: Key | None = None
 
 
-class History:
+class ArchiveRoutes:
     """The routes are plain functions, which Starlette runs on a pool of threads."""
 
     def __init__(self, archive: Archive, marks: Marks, replay: Replay | None) -> None:

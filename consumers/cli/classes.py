@@ -1,6 +1,7 @@
 """The `classes` command."""
 
 import json
+import shlex
 from typing import Annotated
 
 import typer
@@ -34,7 +35,7 @@ def classes(
         before, learner = change_classes(model, rename or [], drop or [])
         summarise(
             f"Generation {learner.checkpoint.generation} has the change. To undo it, and skip any "
-            f"events since: stream-nb rollback --to {before}"
+            f"events since: stream-nb rollback --model {shlex.quote(model)} --to {before}"
         )
     else:
         learner = Learner.restore(newest_snapshot(config, model))

@@ -81,9 +81,9 @@ def holdings(trainer: Trainer | None) -> str:
     place = trainer.snapshots.last_path or trainer.snapshots.folder.path
     weak = trainer.learner.model.weak_counts
     beside = f" and {weak.total():,} weak ones" if weak else ""
-    return (
-        f"; {place} holds {examples.total():,} examples{beside} in {len(examples | weak)} classes"
-    )
+    held = "1 example" if examples.total() == 1 else f"{examples.total():,} examples"
+    classes = "1 class" if len(examples | weak) == 1 else f"{len(examples | weak)} classes"
+    return f"; {place} holds {held}{beside} in {classes}"
 
 
 def tally(counters: Counters) -> str:

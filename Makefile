@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := pyproject.toml stream_nb/_kernel.pyx $(wildcard stream_nb/native/*.pxi)
 
+# Or each command that a test starts would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint soak benchmark clean
 
 demo: .venv/installed  ## FILE=posts.csv replays your own file
@@ -9,7 +12,7 @@ demo: .venv/installed  ## FILE=posts.csv replays your own file
 	@printf '\nTo have stream-nb on your PATH:  . .venv/bin/activate\n'
 
 test: .venv/installed-test
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-lint .venv/installed-test
 	$(BIN)/ruff check .

@@ -8,10 +8,13 @@ import pytest
 from hypothesis import settings
 
 import brokers
+import forking
 from support import COMMAND, DATA, Daemon, environment, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+SLOW = ("kafka", "packaging", "pipelines", "deploy_running", "metrics", "demo")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -19,6 +22,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "data" in getattr(item, "fixturenames", ()):
             item.add_marker("data")
+    # The slowest files start first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not any(part in item.nodeid.partition("::")[0] for part in SLOW))
 
 
 @pytest.fixture
@@ -26,16 +31,20 @@ def cli(tmp_path):
     """Runs `stream-nb ARGUMENTS` in the test's folder, and insists on the exit status `code`."""
 
     def run(*arguments, code=0, stdin=None, env=None, timeout=120, **options):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            input=stdin or "",
-            capture_output=True,
-            encoding="utf-8",
-            cwd=tmp_path,
-            env=environment(env),
-            timeout=timeout,
-            **options,
-        )
+        words = list(map(str, arguments))
+        if env or options or "--workers" in words:  # these need an interpreter of their own
+            done = subprocess.run(
+                [*COMMAND, *words],
+                input=stdin or "",
+                capture_output=True,
+                encoding="utf-8",
+                cwd=tmp_path,
+                env=environment(env),
+                timeout=timeout,
+                **options,
+            )
+        else:
+            done = forking.run(words, stdin or "", tmp_path, environment(), timeout)
         assert done.returncode == code, done.stderr
         assert "Traceback" not in done.stderr
         assert "Unexpected" not in done.stderr

@@ -129,7 +129,7 @@ def test_help_and_labelling_leave_the_slow_imports_alone(cli):
     ("arguments", "message"),
     [
         ("train missing.csv --model m", "no such file"),
-        ("train . --model m", "Is a directory"),
+        ("train . --model m", ". is a folder"),
         ("train - ", "--model"),
         ("train kafka://host --model m", "kafka://host:port/topic"),
         ("explain hello --model m", "no snapshot in m"),
@@ -145,7 +145,7 @@ def test_json_logs_are_quiet_when_all_is_well_and_limited_when_not(cli, tmp_path
     for name, bad, levels in (("a", 0, []), ("b", 500, ["warning"] * 3)):
         write_lines(tmp_path / "in.jsonl", events + [{"text": "no label"}] * bad)
         log = cli("train", "in.jsonl", "--model", name, "--log-format", "json").stderr
-        assert [json.loads(line)["level"] for line in log.splitlines()] == [*levels, "info"]
+        assert [json.loads(line)["level"] for line in log.splitlines()] == ["info", *levels, "info"]
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):

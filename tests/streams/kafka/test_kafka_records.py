@@ -120,7 +120,10 @@ def test_batches_and_answers_are_cut_to_fit_a_narrow_topic(broker, opened):
 
 
 @pytest.mark.parametrize("transactional", [False, True])
-def test_two_members_of_one_group_can_take_turns_on_one_thread(broker, opened, transactional):
+@pytest.mark.parametrize("timeout", [0, 0.01])
+def test_two_members_of_one_group_can_take_turns_on_one_thread(
+    broker, opened, transactional, timeout
+):
     topics = [Topic(broker, 2).send([b"post"] * 10) for _ in range(2)]
     options = ReadOptions(
         Reading(), Streaming(), False, member_of=topics[0].name, transactional=transactional
@@ -129,7 +132,7 @@ def test_two_members_of_one_group_can_take_turns_on_one_thread(broker, opened, t
 
     def both_have_read():
         for source in counts:
-            counts[source] += len(source.read(0.01).records)
+            counts[source] += len(source.read(timeout).records)
         return min(counts.values()) >= 10
 
     for source in counts:

@@ -83,6 +83,8 @@ def keep_finished_joins(consumer: kafka.KafkaConsumer) -> None:
         return await join_group(timeout_ms=timeout_ms)
 
     async def join_and_sync_async() -> object:
+        # A join that new metadata set off is otherwise never completed, once a poll has timed out.
+        coordinator.rejoin_needed = True
         return finished.pop() if finished else await join_and_sync()
 
     coordinator.join_group_async = join_group_async

@@ -123,7 +123,7 @@ class Labellers:
         streaming = self._config.get(Streaming)
         options = ReadOptions(self._config.get(Reading), streaming, labelled=False)
         if not isinstance(address, TopicAddress):
-            return replace(options, bookmark=self._bookmark)
+            return replace(options, bookmark=self._bookmark, once=self._bookmark is None)
         # Each topic has a group of its own, so that adding a topic keeps the others' positions.
         group = f"stream-nb-label.{address.name}"
         if self._topic:

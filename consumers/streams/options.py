@@ -27,6 +27,7 @@ class ReadOptions:
     batch_size: int = BATCH_SIZE
     accept_gaps: bool = False
     optional_text: bool = False  # a table may have an id column in place of its text column
+    once: bool = False  # nobody will store the position, or seek to one
     bookmark: Bookmark | None = None  # where `commit` keeps the position
     # For topics:
     partitions: list[int] | None = None

@@ -25,8 +25,10 @@ class Lines:
     likely a part of some text, so there the line keeps its CR: see `continued_lines`.
     """
 
-    def __init__(self, file: OpenFile, longest: int) -> None:
-        self.file, self._longest = file, longest
+    def __init__(self, file: OpenFile, longest: int, checksummed: bool = True) -> None:
+        """A reader that will store no position can spare itself the checksum."""
+        self.file, self._longest, self._checksummed = file, longest, checksummed
+        self.has_bare_crs = False  # whether any line so far has kept a CR
         self.waiting: list[str] = []
         self.taken = 0
         self.unterminated = False  # the last line had no line ending
@@ -68,21 +70,26 @@ class Lines:
             self.add(self.file.read(timeout))
         elif (lines := next(self._converted, None)) is not None:
             self.waiting += lines
+            self.has_bare_crs |= any("\r" in line for line in lines)
         else:
             self._exhausted = self.file.ended = True
 
     def add(self, text: str) -> None:
         """Cut text that was read from the file into lines."""
-        if "\r" in text:  # looking is far quicker than replacing nothing
+        if has_crs := "\r" in text:  # looking is far quicker than replacing nothing
             text = text.replace("\r\n", "\n")
-        if "\r" in text:  # Python's csv module, misused on Windows, ends lines with CR CR LF
+            has_crs = "\r" in text
+        if has_crs:  # Python's csv module, misused on Windows, ends lines with CR CR LF
             text = text.replace("\r\n", "\n\n")
-        if self._cr_ends_lines is None and ("\r" in text or "\n" in text):
+            has_crs = "\r" in text
+        if self._cr_ends_lines is None and (has_crs or "\n" in text):
             first_is_cr = "\r" in text.partition("\n")[0]
             self._cr_ends_lines = first_is_cr and text.count("\r") > text.count("\n")
-        if "\r" in text:
+        if has_crs:
+            self.has_bare_crs |= not self._cr_ends_lines
             text = text.replace("\r", "\n" if self._cr_ends_lines else "\r\n")
-        lines = (self._partial + text).split("\n")
+        lines = text.split("\n")
+        lines[0] = self._partial + lines[0]
         # Cut just past the limit: enough to be rejected, and an endless line takes no memory.
         if max(map(len, lines)) > self._longest:
             lines = [line[: self._longest + 1] for line in lines]
@@ -96,7 +103,8 @@ class Lines:
         lines = self.waiting[:count]
         del self.waiting[:count]
         self._head = checksum(lines[: max(HEAD_LINES - self.taken, 0)], self._head)
-        self._checksum = checksum(lines, self._checksum)
+        if self._checksummed:
+            self._checksum = checksum(lines, self._checksum)
         self.taken += len(lines)
         return lines
 

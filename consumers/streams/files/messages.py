@@ -16,7 +16,7 @@ class Messages:
         first, records = lines.taken + 1, lines.waiting[:most]
         numbers: Sequence[int] = range(first, first + len(records))
         used = len(records)
-        if "\r" in "".join(records):
+        if lines.has_bare_crs and "\r" in "".join(records):
             records, numbers, used = self._joined_at_bare_crs(used)
         if used == len(lines.waiting) and self._last_is_half_written():
             # It is reported, but not taken: the next run may find it whole.

@@ -28,7 +28,7 @@ class FileReader:
         except OSError as error:
             name = "standard input" if path == "-" else path
             raise CommandError(f"Cannot read {name}: {error.strerror}.") from None
-        self.lines = Lines(self.file, reading.max_message_size)
+        self.lines = Lines(self.file, reading.max_message_size, follow or not options.once)
         self._recogniser = Recogniser(self.lines, options, as_version_1)
         self._as_version_1 = as_version_1
         self._records: Table | Messages | None = None

@@ -12,5 +12,7 @@ def open_client(library: str, servers: str, options: Options) -> Client:
     try:
         from .confluent.client import ConfluentClient
     except ModuleNotFoundError:
-        raise CommandError("--client confluent needs an extra: pip install confluent-kafka") from None
+        raise CommandError(
+            "--client confluent needs an extra: pip install confluent-kafka"
+        ) from None
     return ConfluentClient(servers, options)

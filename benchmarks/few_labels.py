@@ -72,7 +72,8 @@ def from_words(stream: Stream) -> list[float]:
         runs = [pile[run * count : (run + 1) * count] for run in range(4)]
         return mean(stream.macro_f1(finished([*seeds, *labels])) for labels in runs)
 
-    mixed = [with_labels(seeds, count) for count in (100, 1000) for seeds in ([], weak)]
+    starts: list[list[Example]] = [[], weak]
+    mixed = [with_labels(seeds, count) for count in (100, 1000) for seeds in starts]
     return [stream.macro_f1(finished(weak)), *mixed]
 
 

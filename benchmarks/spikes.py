@@ -42,7 +42,7 @@ class Burst:
     subject: str
 
     def overlaps(self, spike: Spike) -> bool:
-        return spike.start < self.end and self.start < spike.end
+        return bool(spike.start < self.end and self.start < spike.end)
 
 
 class Traffic:

@@ -57,9 +57,7 @@ class VerdictReader(EventReader):
 
     def read(self, timeout: float) -> Events:
         events, now = super().read(timeout), self._archive.clock()
-        weak = events.weak or [False] * len(events.texts)
-        columns = events.texts, events.ids, events.labels, events.times, events.forgets, weak
-        for example, origin in zip(map(Example, *columns), events.origins, strict=True):
+        for example, origin in zip(events.examples(), events.origins, strict=True):
             self.waiting.append(Verdict(example, events.batch.place(origin), now))
         ended = self.finished and not self.waits_at_end
         examples = self.join(ended) if events.texts or ended or now >= self.next_join_at else []

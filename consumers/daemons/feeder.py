@@ -4,7 +4,8 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from itertools import repeat
+
+from msgspec import structs
 
 from ..events.reader import EventReader
 from ..events.shapes import Example
@@ -61,10 +62,8 @@ class Feeder:
     def step(self, timeout: float) -> bool:
         events = self._reader.read(timeout)
         if events.texts:
-            labels = events.labels if self._labels else repeat(None)
-            weak = events.weak if self._labels and events.weak else repeat(False)
-            columns = events.texts, events.ids, labels, events.times, events.forgets, weak
-            self._publish(list(map(Example, *columns)))
+            kept = events if self._labels else structs.replace(events, labels=[], weak=[])
+            self._publish(kept.examples())
         if self._reader.source.endless and self._clock() >= self._commit_due:
             self._commit()
         return bool(events.batch.records)

@@ -1,5 +1,6 @@
 """The shapes that records take once they are read: examples, posts, answers, dead letters."""
 
+from itertools import repeat
 from typing import Any
 
 from msgspec import Raw, Struct, field
@@ -33,6 +34,11 @@ class Events(Struct):
     originals: list[Raw] = field(default_factory=list)  # only if asked for
     weak: list[bool] = field(default_factory=list)  # empty if no event is weak
     deleted: list[str] = field(default_factory=list)  # ids of posts that a platform deleted
+
+    def examples(self) -> list[Example]:
+        """The same events, by row."""
+        labels, weak = self.labels or repeat(None), self.weak or repeat(False)
+        return list(map(Example, self.texts, self.ids, labels, self.times, self.forgets, weak))
 
 
 class Answer(Struct, omit_defaults=True, gc=False):

@@ -10,7 +10,6 @@ from ..events.classes import Classes
 from ..events.parser import Parser
 from ..events.shapes import Events, Example
 from ..review.seeding import Seeding
-from ..review.training_file import examples_in
 from ..review.words import read_words
 from ..settings.groups import Reading, Rules
 from ..settings.loading import Configuration
@@ -34,7 +33,7 @@ def seed(
         reader = open_once(config, process, streams, posts, Parser(reading), False)
         sink = _open_sink(streams, to)
         for earlier in _held_by(config, process, to):
-            seeding.note(examples_in(earlier))
+            seeding.note(earlier.examples())
         while not (reader.finished or process.stop.is_set()):
             batch = reader.read(0.1)
             if events := seeding.events_for(batch.ids, batch.texts):

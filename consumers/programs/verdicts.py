@@ -7,7 +7,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -188,8 +187,7 @@ class _VerdictFeeder:
             log.warning("%s The verdicts wait.", error)
             time.sleep(1)
             return False
-        columns = events.ids, events.labels, events.times, events.forgets
-        if examples := list(map(Example, events.texts, *columns, events.weak or repeat(False))):
+        if examples := events.examples():
             self._write(examples)
         if events.batch.records or len(reader.waiting) != waited:
             self._save()

@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Iterator
-from itertools import repeat
 
 from ..errors import CommandError
 from ..events.classes import Classes
 from ..events.parser import Parser
-from ..events.shapes import Events, Example
+from ..events.shapes import Example
 from ..model.learner import Learner
 from ..settings.groups import Rules, Streaming
 from ..streams.files.address import FileAddress
@@ -16,11 +15,6 @@ from ..streams.options import ReadOptions
 from ..streams.protocols import Source
 
 log = logging.getLogger("stream_nb")
-
-
-def examples_in(events: Events) -> Iterator[Example]:
-    columns = events.texts, events.ids, events.labels or repeat(None), repeat(None), events.forgets
-    return map(Example, *columns, events.weak or repeat(False))
 
 
 class TrainingFile:
@@ -37,6 +31,6 @@ class TrainingFile:
                 options = ReadOptions(reading, Streaming(follow=True), labelled=True)
                 self._source = self._streams.source(self._address, options)
             while (batch := self._source.read(0)).records:
-                yield from examples_in(parser.parse(batch).events)
+                yield from parser.parse(batch).events.examples()
         except (CommandError, OSError) as error:
             log.debug("The review queue cannot read %s: %s", self._address, error)

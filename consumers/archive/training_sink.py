@@ -1,15 +1,10 @@
 """Adds events to a training stream, in the form in which its trainer reads them."""
 
-import functools
-
-import msgspec
-from msgspec import Struct
-
 from ..errors import CommandError
 from ..events.shapes import Example
 from ..settings.groups import Reading
 from ..streams.addresses import Address
-from ..streams.files.appending import ExampleFile, as_read
+from ..streams.files.appending import ExampleFile, as_record
 from ..streams.kafka.address import TopicAddress
 from ..streams.options import Network, WriteOptions
 
@@ -23,7 +18,7 @@ class TrainingSink:
     def write(self, examples: list[Example], reading: Reading) -> list[tuple[Example, str]]:
         """Returns once they are safe, with those that a file cannot take, and why."""
         if self._topic:
-            self._topic.write([_as_record(example, reading) for example in examples])
+            self._topic.write([as_record(example, reading) for example in examples])
             self._topic.flush()
             return []
         try:
@@ -37,16 +32,3 @@ class TrainingSink:
     def close(self) -> None:
         if self._topic:
             self._topic.close()
-
-
-def _as_record(example: Example, reading: Reading) -> Struct:
-    """Under the trainer's field names. A topic takes the key from the attribute `id` or `text`."""
-    fields = as_read(example, reading)
-    attributes = [f"field{number}" for number in range(len(fields))]
-    attributes[0] = "text" if example.id is None else "id"
-    return _record_type(tuple(attributes), tuple(fields))(*fields.values())
-
-
-@functools.cache
-def _record_type(attributes: tuple[str, ...], names: tuple[str, ...]) -> type[Struct]:
-    return msgspec.defstruct("Event", attributes, rename=dict(zip(attributes, names, strict=True)))

@@ -16,7 +16,7 @@ from ..review.training_file import TrainingFile
 from ..settings.groups import Reading
 from ..streams.addresses import Address
 from ..streams.files.address import FileAddress
-from ..streams.files.appending import ExampleFile, as_read
+from ..streams.files.appending import ExampleFile, as_record
 from ..streams.kafka.address import TopicAddress
 from ..streams.opening import OpenStreams
 from ..streams.options import WriteOptions
@@ -143,12 +143,7 @@ class LabelWriter:
 
 
 def _as_message(example: Example, reading: Reading) -> msgspec.Struct:
-    # The sink takes the key from the attributes `id` and `text`, whatever their JSON names.
-    roles = [role for role in ("id", "text", "label", "forget", "weak") if getattr(example, role)]
-    names = dict(zip(roles, as_read(example, reading), strict=True))
-    event = msgspec.defstruct("Event", roles, rename=names)(
-        *(getattr(example, role) for role in roles)
-    )
+    event = as_record(example, reading)
     if len(msgspec.json.encode(event)) > reading.max_message_size:
         raise Rejection("too_large", "it is longer than --max-message-size")
     return event

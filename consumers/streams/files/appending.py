@@ -3,6 +3,7 @@
 import codecs
 import csv
 import fcntl
+import functools
 import io
 import json
 import logging
@@ -11,6 +12,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
+
+from msgspec import Struct, defstruct
 
 from stream_nb.internals import sync_file, sync_folder
 
@@ -36,9 +39,22 @@ _NEEDED_FOR = {
 }
 
 
-def as_read(example: Example, reading: Reading) -> dict[str, object]:
+def _as_read(example: Example, reading: Reading) -> dict[str, object]:
     """The example's JSON, under the keys where a trainer with these settings looks."""
     return {_key(role, reading): value for role, value in _by_role(example).items()}
+
+
+def as_record(example: Example, reading: Reading) -> Struct:
+    """The same for a topic, which takes a record's key from its attribute `id` or `text`."""
+    fields = _as_read(example, reading)
+    attributes = [f"field{number}" for number in range(len(fields))]
+    attributes[0] = "id" if example.id else "text"
+    return _record_type(tuple(attributes), tuple(fields))(*fields.values())
+
+
+@functools.cache
+def _record_type(attributes: tuple[str, ...], names: tuple[str, ...]) -> type[Struct]:
+    return defstruct("Event", attributes, rename=dict(zip(attributes, names, strict=True)))
 
 
 class ExampleFile:
@@ -145,15 +161,15 @@ class ExampleFile:
 
     def _line(self, layout: Layout | None, example: Example) -> str:
         if not layout:
-            return json.dumps(as_read(example, self._reading))
-        row = [""] * layout.width
-        for role, value in _by_role(example).items():
+            return json.dumps(_as_read(example, self._reading))
+        row, values = [""] * layout.width, _by_role(example)
+        for role, value in values.items():
             if role in layout.columns:
                 # TSV is often unquoted, so a text's tabs could pass for a row.
                 cell = str(value).replace("\t", " ") if layout.separator == "\t" else str(value)
                 row[layout.columns[role]] = spreadsheet_cell(cell)
         for role, consequence in _NEEDED_FOR.items():
-            if role not in _by_role(example) or role in layout.columns:
+            if role not in values or role in layout.columns:
                 continue
             if role == "id" and not self._needs_ids:
                 if not self._warned:

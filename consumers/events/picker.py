@@ -63,6 +63,9 @@ class Picker:
                 return value
         return None
 
+    def pick_all(self, *documents: Document) -> dict[str, Any]:
+        return {role: self.pick(role, *documents) for role in self.roles}
+
     def complete(self, values: dict[str, Any], *documents: Document) -> list[Any]:
         """A value for each role: by its flag, else from `values`, else by its usual names."""
         row = [None if role in self._flags else values.get(role) for role in self.roles]

@@ -15,7 +15,7 @@ from .decoders.keys import record_field
 from .fields import Document
 from .picker import ByShape, Picker, Shape
 from .recognisers import RECOGNISERS, fasttext
-from .recognisers.found import Context, Deleted, Inside, Post, Recogniser, Skipped
+from .recognisers.found import NOTICE, Context, Deleted, Inside, Post, Recogniser, Skipped
 from .shapes import Example
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ class RowFinder:
             text, labels = fasttext.split(document)
             return fasttext.NAME if labels else "", [Post({}, {"text": text, "label": labels})]
         if isinstance(document, list):
-            return "", [Inside(each) for each in document] or [Skipped("notice")]
+            return "", [Inside(each) for each in document] or NOTICE
         if isinstance(document, Skipped):  # a table's row
             return "", [document]
         if document is None:
@@ -168,7 +168,7 @@ class RowFinder:
         is_page = sum(isinstance(each, Post | Inside) for each in found) > 1
         if any(isinstance(each, Post) and each.final for each in found):
             return False
-        is_notice = found == (Skipped("notice"),)
+        is_notice = found == NOTICE
         return (is_page or is_notice) and isinstance(self._picker.pick("text", document), str)
 
     def _describe(self, document: Document, decided: dict[str, Any], names: Sequence[str]) -> None:

@@ -52,8 +52,7 @@ def _row(change: Document, side: str, context: Context) -> Post | None:
         return None
     # A flag such as `--text-field after.text` means the same column of the old row.
     aliases = {"after": row, "payload": {"after": row}}
-    picker = context.picker
-    values = {role: picker.pick(role, row, aliases) for role in picker.roles}
+    values = context.picker.pick_all(row, aliases)
     if values["id"] is None:
         values["id"] = context.key()  # the primary key, whatever its name
     return Post(row, values, final=True)

@@ -22,7 +22,7 @@ def read(task: Document, context: Context) -> Found | None:
     if not (data := object_at(task, "data")):
         return None
     picker = context.picker
-    values = {role: picker.pick(role, data, task) for role in picker.roles}
+    values = picker.pick_all(data, task)
     if values["text"] is None and not picker.flag("text"):
         values["text"] = _only_text(data)
     if context.labelled:

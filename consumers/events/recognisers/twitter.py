@@ -53,7 +53,7 @@ def _in_envelope(envelope: Document, context: Context) -> Found:
             # It may be a post, or an API's reply with a `message` such as "ok" beside its posts.
             is_labelled = picker.has("label", envelope)
             if is_labelled or not holds_posts or "tweet" in envelope or _is_no_tweet(one):
-                values = {role: picker.pick(role, envelope, one) for role in picker.roles}
+                values = picker.pick_all(envelope, one)
                 return [Post(envelope, values, final=True)] if one else []
         if not holds_posts:
             return []

@@ -1,5 +1,6 @@
 """What several commands open alike: a model to read, events, and a place for dead letters."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +30,13 @@ if TYPE_CHECKING:
 def open_streams(config: Configuration, process: Process) -> OpenStreams:
     group = config.get(Streaming).group
     return OpenStreams(Network(config.get(Connection), process.stop, process.health, group))
+
+
+def require_files(addresses: Iterable[Address]) -> None:
+    """Refuse a file that is missing now, rather than when its turn comes."""
+    for address in addresses:
+        if isinstance(address, FileAddress) and address.identity and not address.identity.exists():
+            raise CommandError(f"Cannot read {address}: there is no such file.")
 
 
 def source_key(address: Address) -> str:

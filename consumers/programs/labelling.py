@@ -19,7 +19,7 @@ from ..streams.opening import OpenStreams
 from ..streams.options import ReadOptions
 from ..streams.protocols import Source, TransactionalSink, TransactionalSource
 from ..streams.routing import PLACEHOLDER, Router
-from .inputs import open_dead_letters, reader_of
+from .inputs import open_dead_letters, reader_of, require_files
 from .outputs import destination, open_sinks, topic_of
 from .positions import any_live, bookmark_beside, live_bookmark
 
@@ -147,6 +147,4 @@ def _check(
         if address.identity in seen:
             raise CommandError(f"{address} is named twice; its posts would be labelled twice.")
         seen.add(address.identity)
-    for address in posts[1:]:  # these may be opened long after the first
-        if isinstance(address, FileAddress) and address.identity and not address.identity.exists():
-            raise CommandError(f"Cannot read {address}: there is no such file.")
+    require_files(posts[1:])  # these may be opened long after the first

@@ -17,12 +17,18 @@ from ..model.store import FolderWriter
 from ..settings.groups import Method, Reading, Streaming, Training
 from ..settings.loading import Configuration
 from ..streams.addresses import Address, parse_address
-from ..streams.files.address import FileAddress
 from ..streams.kafka.address import TopicAddress
 from ..streams.opening import OpenStreams
 from ..streams.options import ReadOptions
 from ..streams.protocols import BATCH_SIZE
-from .inputs import open_dead_letters, open_snapshot_topic, open_streams, reader_of, source_key
+from .inputs import (
+    open_dead_letters,
+    open_snapshot_topic,
+    open_streams,
+    reader_of,
+    require_files,
+    source_key,
+)
 from .serving import serving
 
 DEAD_LETTERS = "rejected.jsonl"  # in the model's folder, unless --dead-letter says otherwise
@@ -34,9 +40,7 @@ def train(
     streaming = config.get(Streaming)
     if any(address.is_endless(streaming) for address in addresses[:-1]):
         raise CommandError("Sources are read in turn, so only the last can be followed.")
-    for address in addresses:  # before a folder is made for the model
-        if isinstance(address, FileAddress) and address.identity and not address.identity.exists():
-            raise CommandError(f"Cannot read {address}: there is no such file.")
+    require_files(addresses)  # before a folder is made for the model
     with open_streams(config, process) as streams:
         trainer = open_trainer(config, process, streams, model, addresses, forget)
         with serving(config, process, None if forget else addresses[-1], []):

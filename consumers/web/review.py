@@ -134,8 +134,6 @@ class Review:
                 self._labelled.catch_up()
             self._labelled.drop_arrived()
             yield
-        except ArchiveError as error:
-            raise HTTPException(503, str(error)) from None
         finally:
             self._lock.release()
 
